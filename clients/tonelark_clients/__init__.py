@@ -1,0 +1,1 @@
+"""The command line, the Python client, the microphone, the recorder and the dashboard."""

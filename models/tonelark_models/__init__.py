@@ -1,0 +1,1 @@
+"""Arrays in, labels out: estimators, shipped weights and their cards."""

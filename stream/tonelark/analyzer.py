@@ -1,0 +1,241 @@
+"""The core's entry point: samples in, events out, and no I/O."""
+
+import uuid
+from collections import deque
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from operator import itemgetter
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+from msgspec import Struct, field
+from numpy.typing import NDArray
+
+from tonelark.annotator import Annotator
+from tonelark.audio.mix import Mixer
+from tonelark.audio.resample import Resampler
+from tonelark.audio.samples import as_samples
+from tonelark.errors import TonelarkError
+from tonelark.events import Annotation, AudioWarning, Error, Message, Mode, StreamStart, WarningCode
+from tonelark.frames import STEP
+from tonelark.frames.front_end import BATCH_FRAMES, FrontEnd, measure
+from tonelark.frames.listener import listener_name
+from tonelark.frames.room import RoomWatch
+from tonelark.frames.tracks import frame_tracks
+from tonelark.settings import MAX_STREAM_SECONDS, Settings, parse_fields
+from tonelark.state import Floats, pack, unpack
+from tonelark_models.storage import ModelError
+
+CHECKPOINT_FORMAT = 1
+
+
+class _State(Struct):
+    stream: str
+    mixer: Mixer
+    resampler: Resampler
+    front: FrontEnd
+    room: RoomWatch = field(default_factory=RoomWatch)
+    samples: int = 0
+    seq: int = 0
+    started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+
+class _Checkpoint(Struct):
+    format: int
+    settings: Settings
+    models: dict[str, str]
+    queue: list[Floats]
+    core: bytes
+    mode: bytes
+
+
+class Analyzer:
+    """Annotates one stream.
+
+    >>> analyzer = Analyzer(mode="tokens", rate=48_000)
+    >>> events = analyzer.push(np.zeros(4800)) + analyzer.finish()
+
+    `options` are the other fields of `Settings`. Bad settings or audio raise `TonelarkError`.
+    """
+
+    def __init__(
+        self, mode: Mode = "tokens", rate: int = 16_000, *, stream: str = "", **options: Any
+    ) -> None:
+        fields = msgspec.to_builtins({"mode": mode, "rate": rate, **options}, enc_hook=_plain)
+        self.settings = parse_fields(fields, Settings)
+        try:
+            self._annotator = _annotator_class(mode)(self.settings)
+        except ModelError as error:
+            raise TonelarkError("bad_model", str(error)) from None
+        self._queue: deque[Floats] = deque()
+        self._finished = False
+        self._state = _State(
+            stream or uuid.uuid4().hex,
+            Mixer.of(self.settings.channels),
+            Resampler(self.settings.rate),
+            FrontEnd(classic=self._annotator.needs_classic_pitch),
+        )
+
+    @classmethod
+    def from_settings(cls, settings: Settings, stream: str = "") -> Self:
+        fields = {name: getattr(settings, name) for name in Settings.__struct_fields__}
+        return cls(stream=stream, **fields)
+
+    @property
+    def stream(self) -> str:
+        return self._state.stream
+
+    @property
+    def seq(self) -> int:
+        """The number of the last annotation given out."""
+        return self._state.seq
+
+    @property
+    def seconds(self) -> float:
+        """The audio's own clock: how much has been fed."""
+        return self._state.samples / self.settings.rate
+
+    @property
+    def models(self) -> dict[str, str]:
+        return {"frames": listener_name(), **self._annotator.models}
+
+    def push(self, chunk: NDArray[Any]) -> list[Message]:
+        """Analyse the next samples: floats with full scale at 1, or int16; a column a channel."""
+        self.feed(chunk)
+        return advance([self])[0]
+
+    def feed(self, chunk: NDArray[Any]) -> None:
+        """Queue samples for `advance`. Bad ones raise, and leave the stream as it was."""
+        self._require_open()
+        if self._state.samples + len(chunk) > MAX_STREAM_SECONDS * self.settings.rate:
+            raise TonelarkError("limit", "The limit is 8 hours a stream. Start a new stream.")
+        samples = as_samples(chunk, self.settings.channels)
+        self._state.samples += len(samples)
+        size = int(BATCH_FRAMES * STEP * self.settings.rate)
+        self._queue.extend(samples[at : at + size] for at in range(0, len(samples), size))
+
+    def mark(self, sentence: int) -> None:
+        """The screen shows this sentence, counted from 0, after the samples fed so far."""
+        self._require_open()
+        self._annotator.mark(sentence, self.seconds)
+
+    def warn(self, code: WarningCode, message: str) -> list[Message]:
+        """Number a warning that only the caller can know of, such as a gap in the audio."""
+        warning = AudioWarning(time=round(self.seconds, 3), code=code, message=message)
+        return advance([self])[0] + self._stamp([warning])
+
+    def fail(self, error: TonelarkError) -> list[Message]:
+        """End the stream with the events already due, and then an `error`."""
+        self._finished = True
+        return advance([self])[0] + self._stamp([Error(code=error.code, message=error.message)])
+
+    def finish(self) -> list[Message]:
+        """Flush everything. The last event is the `summary`."""
+        self._require_open()
+        self._finished = True
+        events, state = advance([self])[0], self._state
+        rest = np.concatenate((state.resampler.push(state.mixer.flush()), state.resampler.flush()))
+        events += _step([self], [rest])[0]
+        events += _step([self], [state.front.padding()])[0]
+        events += self._stamp(warning for _, warning in state.room.finish())
+        return events + self._stamp(self._annotator.finish(round(self.seconds, 3)))
+
+    def save(self) -> bytes:
+        """A checkpoint, from which `restore` goes on to the same events."""
+        core, mode = pack(self._state), pack(self._annotator.state)
+        queue = list(self._queue)
+        return pack(_Checkpoint(CHECKPOINT_FORMAT, self.settings, self.models, queue, core, mode))
+
+    @classmethod
+    def restore(cls, saved: bytes) -> Self:
+        changed = TonelarkError(
+            "cannot_resume", "The release or a model has changed. Start a new stream."
+        )
+        try:
+            checkpoint = unpack(saved, _Checkpoint)
+            analyzer = cls.from_settings(checkpoint.settings)
+            if (checkpoint.format, checkpoint.models) != (CHECKPOINT_FORMAT, analyzer.models):
+                raise changed
+            analyzer._queue.extend(checkpoint.queue)
+            analyzer._state = unpack(checkpoint.core, _State)
+            analyzer._annotator.state = unpack(checkpoint.mode, type(analyzer._annotator.state))
+        except msgspec.DecodeError:
+            raise changed from None
+        return analyzer
+
+    def _require_open(self) -> None:
+        if self._finished:
+            raise TonelarkError("finished", "This stream has ended. Make a new Analyzer.")
+
+    def _take(self) -> Floats:
+        """The next few seconds from the queue, as mono at 16 kHz."""
+        pieces = [self._queue.popleft()]
+        room = BATCH_FRAMES * STEP * self.settings.rate - len(pieces[0])
+        while self._queue and (room := room - len(self._queue[0])) >= 0:
+            pieces.append(self._queue.popleft())
+        samples = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+        return self._state.resampler.push(self._state.mixer.push(samples))
+
+    def _opening(self) -> StreamStart:
+        return StreamStart(
+            mode=self.settings.mode,
+            device=self.settings.device,
+            speaker=self.settings.speaker,
+            passage=self._annotator.passage,
+            words=self._annotator.words,
+            started_at=self._state.started_at,
+            models=self.models,
+        )
+
+    def _stamp(self, events: Iterable[Message]) -> list[Message]:
+        stamped = list(events)
+        for event in stamped:
+            event.stream = self._state.stream
+            if isinstance(event, Annotation):
+                event.seq = self._state.seq = self._state.seq + 1
+        return stamped
+
+
+def advance(analyzers: Sequence[Analyzer]) -> list[list[Message]]:
+    """Analyse all that has been fed to these analyzers in shared batches: each one's events."""
+    events = [[] if each.seq else each._stamp([each._opening()]) for each in analyzers]
+    while places := [place for place, each in enumerate(analyzers) if each._queue]:
+        busy = [analyzers[place] for place in places]
+        for place, new in zip(places, _step(busy, [each._take() for each in busy]), strict=True):
+            events[place] += new
+    return events
+
+
+def _step(analyzers: Sequence[Analyzer], chunks: Sequence[Floats]) -> list[list[Message]]:
+    frames = measure([each._state.front for each in analyzers], chunks)
+    events: list[list[Message]] = [[] for _ in analyzers]
+    for kind in {type(each._annotator) for each in analyzers}:
+        places = [place for place, each in enumerate(analyzers) if type(each._annotator) is kind]
+        found = kind.step_all(
+            [analyzers[place]._annotator for place in places], [frames[place] for place in places]
+        )
+        for place, due in zip(places, found, strict=True):
+            analyzer, own = analyzers[place], frames[place]
+            if analyzer.settings.frames and len(own):
+                events[place] += analyzer._stamp([frame_tracks(own)])
+            if due := analyzer._state.room.step(own) + due:
+                due.sort(key=itemgetter(0))
+                events[place] += analyzer._stamp(event for _, event in due)
+    return events
+
+
+def _annotator_class(mode: Mode) -> type[Annotator]:
+    # Late, so that each mode starts without loading the other's dictionaries and models.
+    if mode == "reading":
+        from tonelark.reading.annotator import ReadingAnnotator
+
+        return ReadingAnnotator
+    from tonelark.tokens.annotator import TokenAnnotator
+
+    return TokenAnnotator
+
+
+def _plain(value: object) -> object:
+    """Paths and NumPy numbers among the options."""
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)

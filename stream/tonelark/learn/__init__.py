@@ -1,0 +1,1 @@
+"""From corpora through the analyzer to estimators, and their evaluation."""

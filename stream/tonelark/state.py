@@ -1,0 +1,38 @@
+"""Arrays inside saved state.
+
+Each stateful part of the analyzer keeps its state in a `msgspec.Struct`, so saving a stream is
+one typed encoding of a tree of structs, and nothing is ever unpickled.
+"""
+
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+T = TypeVar("T")
+
+
+def _encode_array(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    return value.dtype.str, value.shape, value.tobytes()
+
+
+def _decode_array(_kind: type, value: Any) -> NDArray[Any]:
+    dtype, shape, content = value
+    return np.frombuffer(content, dtype).reshape(shape).copy()
+
+
+def pack(state: object) -> bytes:
+    return msgspec.msgpack.encode(state, enc_hook=_encode_array)
+
+
+def unpack(packed: bytes, kind: type[T]) -> T:
+    return msgspec.msgpack.decode(packed, type=kind, dec_hook=_decode_array)
+
+
+def no_floats(*row_shape: int) -> Floats:
+    return np.zeros((0, *row_shape), np.float32)

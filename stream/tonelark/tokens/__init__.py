@@ -1,0 +1,1 @@
+"""Token mode: cuts isolated syllables out of the frames and labels them."""

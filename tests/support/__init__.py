@@ -1,0 +1,1 @@
+"""What tests share: real servers, synthetic signals and the outside corpora."""
