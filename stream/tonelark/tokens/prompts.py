@@ -1,0 +1,135 @@
+"""Prompt lists: what a speaker is asked to say. A prompt never reaches the classifier."""
+
+import random
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+import pypinyin
+from msgspec import Struct
+from msgspec.structs import replace
+from pypinyin.contrib.tone_convert import to_finals, to_initials, to_tone
+
+from tonelark.errors import TonelarkError
+from tonelark.tables import Row, has_header, parse_list, parse_table
+
+MAX_TAKES = 10_000
+
+_SOURCE = "The prompt list"
+_SHOWN = "prompt|text|character|characters|hanzi|word|stimulus|prompts|words|汉字"
+_SPOKEN = "pinyin|syllable|syllables|拼音"
+_DETAILS = ("tone|声调", "style|speaking style|condition", "repetitions|repeats|reps|repeat")
+# Macron, acute, caron and grave; a breve is how many keyboards make do for the caron.
+_MARKS = {"\u0304": 1, "\u0301": 2, "\u030c": 3, "\u0306": 3, "\u0300": 4}
+_SIBILANTS = {"z", "c", "s", "zh", "ch", "sh", "r"}
+_ONE_SYLLABLE = "Write one syllable, such as mǎ, ma3 or 马."
+
+
+class Prompt(Struct, frozen=True):
+    text: str
+    """What the speaker sees."""
+    pinyin: str
+    """With its tone mark."""
+    vowel: str
+    """The strict final, as in a `token` event."""
+    tone: int | None
+    """None where the list gives none, or the neutral tone."""
+    style: str | None = None
+    repetitions: int | None = None
+
+
+def parse_prompts(text: str) -> list[Prompt]:
+    """A table with a `prompt` or `pinyin` column, or just syllables."""
+    if has_header(text, (_SHOWN, _SPOKEN)):
+        rows = parse_table(text, (), (_SHOWN, _SPOKEN, *_DETAILS), _SOURCE)
+    else:
+        rows = [item for row in parse_list(text, "prompt", _SOURCE) for item in _items(row)]
+    _require_at_most(len(rows))
+    return [_prompt(row) for row in rows]
+
+
+def schedule(
+    prompts: Sequence[Prompt],
+    repetitions: int = 1,
+    styles: Sequence[str] = (),
+    seed: int | None = None,
+) -> list[Prompt]:
+    """One prompt a take: a block for each style, and in it a round for each repetition.
+
+    A seed shuffles each round. A prompt's own style and repetitions win over those given here.
+    """
+    blocks: dict[str | None, list[Prompt]] = {style: [] for style in styles}
+    for prompt in prompts:
+        for style in [prompt.style] if prompt.style or not styles else styles:
+            own = replace(prompt, style=style, repetitions=prompt.repetitions or repetitions)
+            blocks.setdefault(style, []).append(own)
+    _require_at_most(sum(each.repetitions or 0 for block in blocks.values() for each in block))
+    chance = random.Random(seed)
+    takes: list[Prompt] = []
+    for block in blocks.values():
+        done = 0
+        while block := [prompt for prompt in block if (prompt.repetitions or 0) > done]:
+            if seed is not None:
+                chance.shuffle(block)
+                # A syllable said twice running is said differently the second time.
+                if takes[-1:] == block[:1]:
+                    block.reverse()
+            takes += block
+            done += 1
+    return takes
+
+
+def _require_at_most(takes: int) -> None:
+    if takes > MAX_TAKES:
+        raise TonelarkError("limit", f"That is {takes:,} takes; the limit is {MAX_TAKES:,}.")
+
+
+def _items(row: Row) -> Iterator[Row]:
+    """A typed line: several syllables, or a character with its pinyin."""
+    line = re.sub(r"^(\d+[.)、]?|[-*•])\s+", "", row["prompt"])
+    words = re.findall(r"[^\s,;|()，；、（）]+", line)
+    if len(words) == 2 and sum(map(_is_character, words)) == 1:
+        pinyin, character = sorted(words, key=_is_character)
+        yield Row({"prompt": character, "pinyin": pinyin}, row.line, row.source, row.folder)
+    else:
+        yield from (Row({"prompt": word}, row.line, row.source, row.folder) for word in words)
+
+
+def _is_character(word: str) -> bool:
+    return unicodedata.name(word[0], "").startswith("CJK")
+
+
+def _prompt(row: Row) -> Prompt:
+    column = "pinyin" if row["pinyin"] else "prompt"
+    letters, tone = _syllable(row, column)
+    if (listed := row.integer("tone")) is not None:
+        if not 0 <= listed <= 5 or tone not in (None, listed):
+            raise row.error("tone", f"Write 1 to 4, to agree with '{row[column]}'.")
+        tone = listed
+    tone = tone if tone in (1, 2, 3, 4) else None
+    repetitions = row.integer("repetitions")
+    if repetitions is not None and repetitions < 1:
+        raise row.error("repetitions", "Write 1 or more, or delete the row.")
+    vowel = to_finals(letters, strict=True)
+    if vowel == "i" and to_initials(letters) in _SIBILANTS:
+        vowel = "ii"
+    pinyin = to_tone(f"{letters}{tone or ''}").replace("v", "ü")
+    shown = row["prompt"] if row["pinyin"] or _is_character(row["prompt"]) else ""
+    return Prompt(shown or pinyin, pinyin, vowel, tone, row["style"] or None, repetitions)
+
+
+def _syllable(row: Row, column: str) -> tuple[str, int | None]:
+    """Plain letters with v for ü, and the tone. A character has its commonest reading."""
+    written = " ".join(pypinyin.lazy_pinyin(row[column], style=pypinyin.Style.TONE3))
+    parts = unicodedata.normalize("NFKD", written).casefold().replace("ɑ", "a")
+    tones = {_MARKS[mark] for mark in parts if mark in _MARKS}
+    plain = re.sub("u[\u0308:]", "v", "".join(part for part in parts if part not in _MARKS))
+    match = re.fullmatch(r"((?:[zcs]h|[b-df-hj-np-tw-z])?[aeiouv]+(?:ng?|r)?) ?([0-5])?", plain)
+    if match and match[2]:
+        tones.add(int(match[2]))
+    if not match or len(tones) > 1:
+        raise row.error(column, _ONE_SYLLABLE)
+    letters = re.sub("^([ln])ue", r"\1ve", re.sub("^([jqxy])v", r"\1u", match[1]))
+    if not to_finals(letters, strict=True):
+        raise row.error(column, _ONE_SYLLABLE)
+    return letters, next(iter(tones), None)
