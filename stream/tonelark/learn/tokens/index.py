@@ -1,0 +1,89 @@
+"""Labelled recordings of tokens, and the index file that lists them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tonelark.audio.files import read_mono
+from tonelark.audio.resample import RATE
+from tonelark.errors import TonelarkError
+from tonelark.state import Floats
+from tonelark.tables import Row, read_table
+from tonelark_models.hierarchy import TARGETS
+
+_SHORTEST_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Take:
+    """One token: a whole file, or the part of one between `start` and `end` seconds."""
+
+    path: Path
+    speaker: str
+    gender: str
+    vowel: str
+    tone: str
+    start: float | None = None
+    end: float | None = None
+
+    def label(self, target: str) -> str:
+        return str(getattr(self, target))
+
+    def __str__(self) -> str:
+        return str(self.path) if self.start is None else f"{self.path} at {self.start:g} s"
+
+
+def read_index(path: Path) -> list[Take]:
+    columns = ("path|file|filename", "speaker", "gender|sex", "vowel|final", "tone")
+    return [_take(row) for row in read_table(path, columns, ("start", "end"))]
+
+
+def _take(row: Row) -> Take:
+    start, end = row.number("start"), row.number("end")
+    if (start is None) != (end is None):
+        raise row.error("start" if start is None else "end", "Give both start and end, or neither.")
+    if start is not None and end is not None and not 0 <= start < end:
+        raise row.error("end", "Give seconds from 0, with the end after the start.")
+    return Take(
+        row.path("path"), row["speaker"], row["gender"], row["vowel"], row["tone"], start, end
+    )
+
+
+def label_columns(takes: Sequence[Take]) -> NDArray[np.str_]:
+    """A row for each take, and a column for each of `TARGETS`."""
+    return np.array([[take.label(target) for target in TARGETS] for take in takes])
+
+
+def by_speaker(takes: Sequence[Take]) -> dict[str, list[Take]]:
+    groups = defaultdict(list)
+    for take in takes:
+        groups[take.speaker].append(take)
+    return dict(groups)
+
+
+def load_clips(takes: Sequence[Take]) -> list[Floats]:
+    """Each take's 16 kHz samples. A file that holds many is decoded once."""
+    places = defaultdict(list)
+    for place, take in enumerate(takes):
+        places[take.path].append(place)
+    clips = {}
+    for path, own in places.items():
+        samples = read_mono(path)
+        clips |= {place: _clip(takes[place], samples) for place in own}
+    return [clips[place] for place in range(len(takes))]
+
+
+def _clip(take: Take, samples: Floats) -> Floats:
+    first, stop = (None if time is None else round(time * RATE) for time in (take.start, take.end))
+    clip = samples[first:stop].copy()
+    if len(clip) < _SHORTEST_SECONDS * RATE or not np.ptp(clip):
+        raise TonelarkError(
+            "bad_audio",
+            f"There is no token in {take}: it is silent, too short, or past the end of the "
+            f"recording, which lasts {len(samples) / RATE:.2f} s. Correct it or leave it out.",
+        )
+    return clip
