@@ -1,0 +1,50 @@
+"""Annotations as files for Praat, ELAN, R and spreadsheets. Nothing here knows the database."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, get_args
+
+from tonelark.errors import TonelarkError
+from tonelark.events import encode_event
+from tonelark.store.exports.clips import clips
+from tonelark.store.exports.elan import eaf
+from tonelark.store.exports.files import File, Names, bundle, save, write_zip
+from tonelark.store.exports.recording import Recording
+from tonelark.store.exports.sheets import annotation_sheets, class_sheet, contour_sheet
+from tonelark.store.exports.textgrid import textgrid
+
+__all__ = ["FORMATS", "File", "Format", "Recording", "bundle", "export", "save", "write_zip"]
+
+Format = Literal["textgrid", "eaf", "csv", "contours", "wav", "class", "jsonl"]
+FORMATS: tuple[Format, ...] = get_args(Format)
+
+
+def export(recordings: Iterable[Recording], format: str) -> Iterator[File]:
+    """The files, made as they are asked for, from one recording at a time."""
+    match format:
+        case "textgrid":
+            return _one_each(recordings, textgrid, ".TextGrid")
+        case "eaf":
+            return _one_each(recordings, eaf, ".eaf")
+        case "jsonl":
+            return _one_each(recordings, _json_lines, ".jsonl")
+        case "csv":
+            return annotation_sheets(recordings)
+        case "contours":
+            return contour_sheet(recordings)
+        case "class":
+            return class_sheet(recordings)
+        case "wav":
+            return clips(recordings)
+    raise TonelarkError("bad_format", f"No format '{format[:40]}'. Use: {', '.join(FORMATS)}.")
+
+
+def _one_each(
+    recordings: Iterable[Recording], write: Callable[[Recording], bytes], suffix: str
+) -> Iterator[File]:
+    names = Names()
+    for recording in recordings:
+        yield File(names.new(recording.name) + suffix, write(recording))
+
+
+def _json_lines(recording: Recording) -> bytes:
+    return b"".join(encode_event(event) + b"\n" for event in recording.events)

@@ -1,0 +1,61 @@
+"""One WAV a token, with an index that `tonelark train tokens` reads."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import soundfile
+
+from tonelark.errors import TonelarkError
+from tonelark.events import Token
+from tonelark.store.exports.files import File, Names, safe_name
+from tonelark.store.exports.recording import Recording
+from tonelark.store.exports.sheets import Sheet, token_row
+
+MARGIN = 0.25
+"""Seconds on each side, or as much as there is before the next sound."""
+
+_COLUMNS = "path speaker gender vowel tone review checked prompt repetition style verdict recording"
+
+
+def clips(recordings: Iterable[Recording]) -> Iterator[File]:
+    names, index = Names(), Sheet("index.csv", _COLUMNS)
+    for recording in recordings:
+        if recording.audio is None or not recording.tokens:
+            continue
+        folder = names.new(recording.name)
+        tokens = sorted(recording.tokens, key=lambda token: token.now.start)
+        spans = _with_margins([token.now for token in tokens])
+        for token, wav in zip(tokens, _cut(recording.audio, spans), strict=True):
+            label = safe_name(f"{token.now.index:04}_{token.now.vowel}{token.now.tone}")
+            path = f"{folder}/{label}.wav"
+            speaker = recording.who or str(recording.name)
+            index.add(token_row(recording, token) | {"path": path, "speaker": speaker})
+            yield File(path, wav)
+    if not index:
+        raise TonelarkError(
+            "no_audio", "No token here has audio. Audio is kept only when keep_audio is set."
+        )
+    yield index.file()
+
+
+def _with_margins(tokens: Sequence[Token]) -> list[tuple[float, float]]:
+    befores = [0.0, *(token.end for token in tokens[:-1])]
+    afters = [*(token.start for token in tokens[1:]), np.inf]
+    return [
+        (np.clip(before, t.start - MARGIN, t.start), np.clip(after, t.end, t.end + MARGIN))
+        for t, before, after in zip(tokens, befores, afters, strict=True)
+    ]
+
+
+def _cut(audio: Path | BinaryIO, spans: list[tuple[float, float]]) -> Iterator[bytes]:
+    with soundfile.SoundFile(audio) as file:
+        for start, end in spans:
+            first, stop = (min(round(time * file.samplerate), file.frames) for time in (start, end))
+            file.seek(first)
+            samples = file.read(stop - first)
+            subtype = file.subtype if file.subtype in {"PCM_24", "PCM_32", "FLOAT"} else "PCM_16"
+            soundfile.write(wav := io.BytesIO(), samples, file.samplerate, subtype, format="WAV")
+            yield wav.getvalue()

@@ -1,0 +1,91 @@
+"""What every export starts from: one stream's events, with people's corrections applied."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import Any, BinaryIO, Generic, Literal, TypeVar
+
+from msgspec.structs import replace
+
+from tonelark.events import Message, Mode, StreamStart, Summary, Token, Word
+
+E = TypeVar("E", bound=Message)
+Item = TypeVar("Item", Token, Word)
+Fields = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Reviewed(Generic[Item]):
+    """A token or word as it now stands, beside the model's answer."""
+
+    now: Item
+    model: Item
+    correction: Fields | None
+    """None until a person has listened."""
+
+    @property
+    def checked(self) -> bool:
+        return self.correction is not None
+
+    @property
+    def said(self) -> str | None:
+        return (self.correction or {}).get("said")
+
+
+@dataclass(frozen=True)
+class Recording:
+    name: str | PurePath
+    """What its files are called. A path keeps its folders."""
+    events: Sequence[Message]
+    corrections: Mapping[tuple[Literal["token", "word"], int], Fields] = field(default_factory=dict)
+    """By type and index: the fields that a person set, and `discarded` or `said`."""
+    takes: Mapping[int, Fields] = field(default_factory=dict)
+    """By token index: the `prompt` on screen, its `repetition`, `style`, `take` and `verdict`."""
+    audio: Path | BinaryIO | None = None
+    textgrid: Path | None = None
+    """The user's own TextGrid, whose tiers are kept."""
+    speaker: str | None = None
+    """Who it really was, where that is not the speaker in `stream_start`."""
+
+    def of(self, kind: type[E]) -> list[E]:
+        return [event for event in self.events if isinstance(event, kind)]
+
+    @cached_property
+    def opening(self) -> StreamStart | None:
+        return next(iter(self.of(StreamStart)), None)
+
+    @cached_property
+    def summary(self) -> Summary | None:
+        return next(reversed(self.of(Summary)), None)
+
+    @property
+    def mode(self) -> Mode:
+        return self.opening.mode if self.opening else "tokens"
+
+    @property
+    def who(self) -> str | None:
+        return self.speaker or (self.opening.speaker if self.opening else None)
+
+    @cached_property
+    def tokens(self) -> list[Reviewed[Token]]:
+        return self._reviewed("token", self.of(Token))
+
+    @cached_property
+    def words(self) -> list[Reviewed[Word]]:
+        return self._reviewed("word", self.of(Word))
+
+    def sentence_text(self, index: int) -> str | None:
+        passage = (self.opening.passage if self.opening else None) or []
+        return passage[index] if index < len(passage) else None
+
+    def _reviewed(self, kind: Literal["token", "word"], events: list[Item]) -> list[Reviewed[Item]]:
+        items = []
+        for index, event in sorted({event.index: event for event in events}.items()):
+            correction = self.corrections.get((kind, index))
+            changes = {} if correction is None else {"review": False, **correction}
+            if not changes.get("discarded"):
+                fields = changes.keys() & event.__struct_fields__
+                now = replace(event, **{name: changes[name] for name in fields})
+                items.append(Reviewed(now, event, correction))
+        return items

@@ -1,0 +1,144 @@
+"""Tidy CSV tables: one row an observation, and an empty cell for what was not measured."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from msgspec import UNSET
+from msgspec.structs import asdict
+
+from tonelark.events import AudioWarning, Error, Sentence, Skill, Token
+from tonelark.store.exports.files import File
+from tonelark.store.exports.recording import Recording, Reviewed
+
+_SOURCE = "recording speaker"
+_F0 = [f"f0_{point}" for point in range(1, 11)]
+TOKEN_COLUMNS = (
+    f"{_SOURCE} index start end duration voiced_start voiced_end tone vowel gender "
+    f"tone_confidence vowel_confidence gender_confidence review clipped f1 f2 {' '.join(_F0)} "
+    "checked model_tone model_vowel model_gender prompt repetition style take verdict"
+)
+_CONTOUR_COLUMNS = f"{_SOURCE} index tone vowel gender review prompt style verdict point time f0"
+_WORD_COLUMNS = (
+    f"{_SOURCE} index text label miscue error start end confidence said checked model_label"
+)
+_SENTENCE_COLUMNS = f"{_SOURCE} index text start end syllables expected_syllables"
+_CLASS_COLUMNS = (
+    "speaker date passage wcpm accuracy percentile errors fluency category probability reason "
+    "seconds complete warnings device recording"
+)
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+class Sheet:
+    def __init__(self, name: str, columns: str) -> None:
+        self.name = name
+        self.columns = dict.fromkeys(columns.split())
+        self._body = io.StringIO()
+        self._writer = csv.writer(self._body)
+
+    def __bool__(self) -> bool:
+        return self._body.tell() > 0
+
+    def add(self, row: Mapping[str, object]) -> None:
+        self._writer.writerow([_cell(row.get(column)) for column in self.columns])
+
+    def file(self) -> File:
+        csv.writer(header := io.StringIO()).writerow(map(_cell, self.columns))
+        # Without the byte-order mark, Excel garbles pinyin and names.
+        return File(self.name, (header.getvalue() + self._body.getvalue()).encode("utf-8-sig"))
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return f"'{value}" if value.lstrip().startswith(_FORMULA_STARTS) else value
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    return None if value is UNSET else value
+
+
+def annotation_sheets(recordings: Iterable[Recording]) -> Iterator[File]:
+    """Whichever of tokens, words and sentences there are, in that order."""
+    tokens = Sheet("tokens.csv", TOKEN_COLUMNS)
+    words = Sheet("words.csv", _WORD_COLUMNS)
+    sentences = Sheet("sentences.csv", _SENTENCE_COLUMNS)
+    empty = tokens
+    for recording in recordings:
+        source = _source(recording)
+        empty = tokens if recording.mode == "tokens" else sentences
+        for token in recording.tokens:
+            tokens.add(token_row(recording, token))
+        for word in recording.words:
+            review = {"said": word.said, "checked": word.checked, "model_label": word.model.label}
+            words.add(source | asdict(word.now) | review)
+        for sentence in recording.of(Sentence):
+            sentences.columns |= dict.fromkeys(sentence.features)
+            text = {"text": recording.sentence_text(sentence.index)}
+            sentences.add(sentence.features | source | asdict(sentence) | text)
+    for sheet in [sheet for sheet in (tokens, words, sentences) if sheet] or [empty]:
+        yield sheet.file()
+
+
+def contour_sheet(recordings: Iterable[Recording]) -> Iterator[File]:
+    """Time-normalised F0 in long form, ready for a plot or a mixed model."""
+    sheet = Sheet("contours.csv", _CONTOUR_COLUMNS)
+    for recording in recordings:
+        for each in recording.tokens:
+            token, row = each.now, token_row(recording, each)
+            if token.voiced_start is not None and token.voiced_end is not None:
+                step = (token.voiced_end - token.voiced_start) / (len(token.contour) - 1)
+                for point, f0 in enumerate(token.contour):
+                    time = round(token.voiced_start + point * step, 4)
+                    sheet.add(row | {"point": point + 1, "time": time, "f0": f0})
+    yield sheet.file()
+
+
+def class_sheet(recordings: Iterable[Recording]) -> Iterator[File]:
+    """One row a reading, by child and then by date."""
+    sheet = Sheet("class.csv", _CLASS_COLUMNS)
+    rows = [_reading_row(recording) for recording in recordings if recording.mode == "reading"]
+    for row in sorted(rows, key=lambda row: ((row["speaker"] or "").casefold(), row["date"])):
+        sheet.add(row)
+    yield sheet.file()
+
+
+def token_row(recording: Recording, token: Reviewed[Token]) -> dict[str, Any]:
+    now, model, take = token.now, token.model, recording.takes.get(token.now.index, {})
+    return {
+        **take,
+        **_source(recording),
+        **asdict(now),
+        **dict(zip(_F0, now.contour, strict=False)),
+        **{f"{target}_confidence": value for target, value in asdict(now.confidence).items()},
+        "duration": round(now.end - now.start, 4),
+        "checked": token.checked,
+        "model_tone": model.tone,
+        "model_vowel": model.vowel,
+        "model_gender": model.gender,
+    }
+
+
+def _reading_row(recording: Recording) -> dict[str, Any]:
+    """The summary's totals; for a reading that was cut short, its last estimate."""
+    assert recording.opening is not None
+    row = _source(recording)
+    for skill in recording.of(Skill)[-1:]:
+        row |= asdict(skill) | {"seconds": skill.time}
+    if recording.summary:
+        row |= {
+            key: total for key, total in asdict(recording.summary).items() if total is not UNSET
+        }
+    troubles = [event.code for event in recording.events if isinstance(event, AudioWarning | Error)]
+    return row | {
+        "date": recording.opening.started_at.strftime("%Y-%m-%d %H:%M:%SZ"),
+        "device": recording.opening.device,
+        "passage": recording.sentence_text(0),
+        "probability": (row.get("probabilities") or {}).get(row.get("category")),
+        "complete": recording.summary is not None,
+        "warnings": " ".join(dict.fromkeys(troubles)),
+    }
+
+
+def _source(recording: Recording) -> dict[str, Any]:
+    return {"recording": str(recording.name), "speaker": recording.who}

@@ -1,0 +1,81 @@
+"""Praat TextGrids: writing ours, and reading and extending a user's."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from praatio.utilities.constants import INTERVAL_TIER, POINT_TIER
+from praatio.utilities.errors import PraatioException
+from praatio.utilities.textgrid_io import getTextgridAsStr, parseTextgridStr
+
+from tonelark.errors import TonelarkError
+from tonelark.store.exports.files import Names
+from tonelark.store.exports.recording import Recording
+from tonelark.store.exports.tiers import tiers
+from tonelark.tables import read_text
+
+Grid = dict[str, Any]
+"""praatio's plain form: `xmin`, `xmax`, and `tiers` with `class`, `name` and `entries`."""
+
+_SILENCE = {"", "#", "<p:>", "<sil>", "pau", "sil", "silence", "silent", "sp"}
+"""What Praat and the common aligners call the stretches between speech."""
+_SHORTEST = 0.01
+
+
+def textgrid(recording: Recording) -> bytes:
+    grid = _read(recording.textgrid) if recording.textgrid else {"xmin": 0, "xmax": 0, "tiers": []}
+    ours = tiers(recording)
+    seconds = recording.summary.seconds if recording.summary and not recording.textgrid else 0
+    ends = (span.end for tier in ours for span in tier.spans)
+    grid["xmin"], grid["xmax"] = 0, max(_SHORTEST, grid["xmax"], seconds, *ends)
+    names = Names()
+    for tier in grid["tiers"]:
+        names.new(tier["name"])
+    for tier in ours:
+        entries = [span[1:] if tier.points else span for span in tier.spans]
+        kind = POINT_TIER if tier.points else INTERVAL_TIER
+        grid["tiers"].append({"class": kind, "name": names.new(tier.name), "entries": entries})
+    for tier in grid["tiers"]:
+        tier.update(xmin=0, xmax=grid["xmax"])
+    return getTextgridAsStr(grid, "long_textgrid", includeBlankSpaces=True).encode()
+
+
+def read_intervals(path: Path, tier: str | None = None) -> list[tuple[float, float]]:
+    """The labelled intervals of the tier with that name, or else of the first that has any."""
+    candidates = [each for each in _read(path)["tiers"] if each["class"] == INTERVAL_TIER]
+    for candidate in candidates:
+        if tier is None or candidate["name"].strip().casefold() == tier.strip().casefold():
+            entries = candidate["entries"]
+            if found := [(a, b) for a, b, label in entries if label.casefold() not in _SILENCE]:
+                return found
+    named = "" if tier is None else f" in a tier called '{tier}'"
+    listed = ", ".join(each["name"] for each in candidates) or "none"
+    raise TonelarkError(
+        "bad_file", f"{path.name} has no labelled interval{named}. Its interval tiers: {listed}."
+    )
+
+
+def _read(path: Path) -> Grid:
+    text = read_text(path).strip() + "\n"
+    try:
+        grid = parseTextgridStr(text, includeEmptyIntervals=True)
+        for tier in grid["tiers"]:
+            tier["entries"] = [(*map(float, times), label) for *times, label in tier["entries"]]
+        if _is_whole(grid, text):
+            return grid
+    except (PraatioException, ValueError, LookupError, TypeError, AttributeError):
+        pass
+    raise TonelarkError(
+        "bad_file",
+        f"{path.name} is not a whole TextGrid with times from 0. "
+        "Open it in Praat and choose Save as text file.",
+    )
+
+
+def _is_whole(grid: Grid, text: str) -> bool:
+    """praatio reads a file that was cut short, and drops minus signs, without a word."""
+    sizes = re.findall(
+        r'^(?:\s*\w*:? *size ?= ?|"\w+Tier"\n.*\n.*\n.*\n|<exists>\n)(\d+)', text, re.M
+    )
+    counted = [len(grid["tiers"]), *(len(tier["entries"]) for tier in grid["tiers"])]
+    return grid["xmin"] >= 0 and list(map(int, sizes)) == counted

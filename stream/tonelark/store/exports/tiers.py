@@ -1,0 +1,77 @@
+"""The tiers that Praat and ELAN show: the same ones in every file of a mode, as emuR needs."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
+
+from tonelark.events import Pause, Sentence, Syllable, Token
+from tonelark.store.exports.recording import Recording
+
+
+class Span(NamedTuple):
+    start: float
+    end: float
+    label: str
+
+
+class Tier(NamedTuple):
+    name: str
+    spans: list[Span]
+    points: bool = False
+    """Whether each span is an instant."""
+
+
+def tiers(recording: Recording) -> list[Tier]:
+    return _reading_tiers(recording) if recording.mode == "reading" else _token_tiers(recording)
+
+
+def _token_tiers(recording: Recording) -> list[Tier]:
+    tokens = [each.now for each in recording.tokens]
+    labels = {
+        "token": [f"{token.vowel}{token.tone}" for token in tokens],
+        "tone": [token.tone for token in tokens],
+        "vowel": [token.vowel for token in tokens],
+        "gender": [token.gender for token in tokens],
+        "review": ["review" if token.review else None for token in tokens],
+        "prompt": [recording.takes.get(token.index, {}).get("prompt") for token in tokens],
+    }
+    times = [(token.start, token.end) for token in tokens]
+    return [
+        *(_intervals(name, times, row) for name, row in labels.items()),
+        _intervals("voiced", map(_voiced_part, tokens), labels["token"]),
+    ]
+
+
+def _voiced_part(token: Token) -> tuple[float | None, float | None]:
+    if token.voiced_start is None or token.voiced_end is None:
+        return None, None
+    return max(token.voiced_start, token.start), min(token.voiced_end, token.end)
+
+
+def _reading_tiers(recording: Recording) -> list[Tier]:
+    sentences, pauses, words = recording.of(Sentence), recording.of(Pause), recording.words
+    texts = [recording.sentence_text(each.index) or each.index + 1 for each in sentences]
+    times = [(word.now.start, word.now.end) for word in words]
+    nuclei = sorted({syllable.time for syllable in recording.of(Syllable)})
+    return [
+        _intervals("sentence", [(each.start, each.end) for each in sentences], texts),
+        _intervals("word", times, [word.now.text for word in words]),
+        _intervals("label", times, [word.now.label for word in words]),
+        _intervals("said", times, [word.said for word in words]),
+        _intervals("pause", [(each.start, each.end) for each in pauses], ["pause"] * len(pauses)),
+        Tier("syllable", [Span(t, t, str(n)) for n, t in enumerate(nuclei, 1)], points=True),
+    ]
+
+
+def _intervals(
+    name: str, times: Iterable[tuple[float | None, float | None]], labels: Iterable[object]
+) -> Tier:
+    """Neither program allows overlap, so where a boundary was dragged too far the later wins."""
+    timed = [
+        Span(start, end, "" if label is None else " ".join(str(label).split()))
+        for (start, end), label in zip(times, labels, strict=True)
+        if start is not None and end is not None and start < end
+    ]
+    timed.sort(key=lambda span: (span.start, span.end))
+    cut = [span._replace(end=min(span.end, after.start)) for span, after in pairwise(timed)]
+    return Tier(name, [span for span in cut + timed[-1:] if span.label and span.start < span.end])
