@@ -1,0 +1,1 @@
+"""Reading mode: sentences, pauses, syllables, words and a running estimate of skill."""
