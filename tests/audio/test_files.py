@@ -1,0 +1,128 @@
+import tracemalloc
+
+import av
+import numpy as np
+import pytest
+import soundfile
+
+from tonelark import TonelarkError
+from tonelark.audio.files import AudioFile, find_recordings, read_mono
+
+
+def tone(rate=16_000, seconds=2):
+    return (0.3 * np.sin(2 * np.pi * 440 * np.arange(seconds * rate) / rate)).astype(np.float32)
+
+
+def encode(path, codec, rate, **options):
+    with av.open(path, "w", options=options) as container:
+        track = container.add_stream(codec, rate, layout="stereo")
+        frame = av.AudioFrame.from_ndarray(np.stack([tone(rate)] * 2), "fltp", "stereo")
+        frame.rate, frame.pts = rate, 0
+        container.mux(track.encode(frame) + track.encode(None))
+    return path
+
+
+def cut_in_half(path):
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+
+
+def assert_is_the_tone(samples):
+    assert len(samples) / 16_000 == pytest.approx(2, abs=0.03)
+    assert np.abs(np.fft.rfft(samples, 32_000)).argmax() / 2 == 440
+    assert samples[4000:-4000].std() == pytest.approx(0.3 / np.sqrt(2), rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "options"),
+    [
+        ("第一 take [1].WAV", 44_100, {"subtype": "PCM_24"}),
+        ("float.wav", 48_000, {"subtype": "FLOAT"}),
+        ("bytes.wav", 22_050, {"subtype": "PCM_U8"}),
+        ("telephone.wav", 8_000, {"subtype": "ULAW"}),
+        ("a.flac", 16_000, {}),
+        ("a.aiff", 16_000, {}),
+        ("a.ogg", 16_000, {}),
+        ("a.opus", 16_000, {"format": "OGG", "subtype": "OPUS"}),
+        ("a.mp3", 44_100, {}),
+        ("really an mp3.wav", 16_000, {"format": "MP3"}),
+        ("really a wav.mp3", 16_000, {"format": "WAV"}),
+    ],
+)
+def test_every_usual_format_gives_the_same_sound(tmp_path, name, rate, options):
+    soundfile.write(tmp_path / name, tone(rate), rate, **options)
+    assert_is_the_tone(read_mono(tmp_path / name))
+
+
+@pytest.mark.parametrize(("name", "codec"), [("memo: 1.m4a", "aac"), ("tab.webm", "libopus")])
+def test_phone_and_browser_recordings_are_read(tmp_path, name, codec):
+    assert_is_the_tone(read_mono(encode(tmp_path / name, codec, 48_000)))
+
+
+@pytest.mark.parametrize("size", [0, 0xFFFFFFFF])
+def test_a_wav_whose_length_was_never_filled_in_is_read_whole(tmp_path, size):
+    path = tmp_path / "a.wav"
+    soundfile.write(path, tone(), 16_000)
+    content = bytearray(path.read_bytes())
+    content[4:8] = content[40:44] = size.to_bytes(4, "little")
+    path.write_bytes(content)
+    assert_is_the_tone(read_mono(path))
+
+
+def test_blocks_keep_the_files_own_rate_and_channels(tmp_path):
+    stereo = np.column_stack((tone(44_100), -tone(44_100)))
+    soundfile.write(tmp_path / "a.wav", stereo, 44_100, "FLOAT")
+    with AudioFile(tmp_path / "a.wav") as file:
+        assert (file.rate, file.channels, file.seconds) == (44_100, 2, 2)
+        assert np.array_equal(np.concatenate(list(file.blocks(0.3))), stereo)
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.aiff", "a.m4a"])
+def test_a_file_cut_short_gives_what_it_has_and_then_an_error(tmp_path, name):
+    path, heard = tmp_path / name, []
+    if name == "a.m4a":
+        encode(path, "aac", 16_000, movflags="faststart")
+    else:
+        soundfile.write(path, tone(), 16_000)
+    cut_in_half(path)
+    with AudioFile(path) as file, pytest.raises(TonelarkError, match="cut short after"):
+        for block in file.blocks(0.1):
+            heard.append(block)
+    assert 0.5 < sum(map(len, heard)) / 16_000 < 1.2
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.mp3", "a.m4a"])
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(None, "No such file"), (b"", "empty"), (b"tone,vowel\n" * 99, "not a recording")],
+)
+def test_a_bad_file_is_named_with_the_cause(tmp_path, name, content, cause):
+    if content is not None:
+        (tmp_path / name).write_bytes(content)
+    with pytest.raises(TonelarkError, match=f"{name}.*{cause}"):
+        read_mono(tmp_path / name)
+
+
+def test_a_playlist_does_not_open_the_files_that_it_names(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    soundfile.write("private.wav", tone(), 16_000)
+    (tmp_path / "list.m4a").write_text("ffconcat version 1.0\nfile private.wav\n")
+    with pytest.raises(TonelarkError):
+        read_mono(tmp_path / "list.m4a")
+
+
+def test_memory_does_not_grow_with_a_files_length(tmp_path):
+    soundfile.write(tmp_path / "a.wav", tone(seconds=300), 16_000)
+    tracemalloc.start()
+    with AudioFile(tmp_path / "a.wav") as file:
+        assert sum(map(len, file.blocks())) == 300 * 16_000
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1e6
+
+
+def test_a_folders_recordings_come_in_natural_order_without_hidden_files(tmp_path):
+    wanted = ["ann/take2.WAV", "ann/take10.wav", "Bo/a.m4a"]
+    for name in [*wanted, "ann/._take2.WAV", ".trash/old.wav", "ann/notes.txt"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert find_recordings(tmp_path) == [tmp_path / name for name in wanted]
