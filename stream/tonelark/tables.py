@@ -89,7 +89,7 @@ class Row:
         return None if value is None else int(value)
 
     def choice(self, column: str, options: Sequence[Option]) -> Option | None:
-        chosen = {_key(option): option for option in options}.get(_key(self[column]))
+        chosen = {plain(option): option for option in options}.get(plain(self[column]))
         if chosen is None and self[column].casefold() not in _MISSING:
             raise self.error(column, f"Write one of: {', '.join(options)}.")
         return chosen
@@ -151,6 +151,11 @@ def parse_list(text: str, column: str, name: str) -> list[Row]:
     return _some([Row({column: item}, line, name, Path()) for line, item in items if item], name)
 
 
+def plain(label: str) -> str:
+    """What `First_Name`, `first name` and `First name (optional)` have in common."""
+    return re.sub(r"[\W_]", "", _UNIT.sub("", unicodedata.normalize("NFKC", label))).casefold()
+
+
 def _tidy(text: str) -> str:
     text = _INVISIBLE.sub("", re.sub(r"\r\n?|[\x0b\x0c\u2028]", "\n", text))
     return unicodedata.normalize("NFC", text).replace("\xa0", " ")
@@ -160,16 +165,11 @@ def _lines(text: str) -> list[str]:
     return io.StringIO(_CODE_FENCE.sub("", _tidy(text))).readlines()
 
 
-def _key(heading: str) -> str:
-    """`First_Name`, `first name` and `First name (optional)` are one heading."""
-    return re.sub(r"[\W_]", "", _UNIT.sub("", heading)).casefold()
-
-
 def _places(header: list[str], columns: Sequence[str]) -> dict[str, int]:
     places = {}
     for column in columns:
         spellings = column.split("|")
-        if found := [header.index(key) for key in map(_key, spellings) if key in header]:
+        if found := [header.index(key) for key in map(plain, spellings) if key in header]:
             places[spellings[0]] = found[0]
     return places
 
@@ -177,7 +177,7 @@ def _places(header: list[str], columns: Sequence[str]) -> dict[str, int]:
 def _likeliest_header(lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
     """The line and the separator that name most of the columns, and that line's headings."""
     candidates = [
-        (start, separator, [_key(cell) for cell in cells])
+        (start, separator, [plain(cell) for cell in cells])
         for start, line in enumerate(lines[:_TITLE_LINES] or [""])
         for separator in _SEPARATORS
         for cells in csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True)
@@ -213,9 +213,9 @@ def _body(
 def _is_data(cells: list[str], header: list[str]) -> bool:
     """False for an empty row, a rule, a row of units or totals, and the header again."""
     filled = [cell for cell in cells if cell.strip("-=: ") and not _UNIT.fullmatch(cell)]
-    if not filled or _key(filled[0]) in _TOTALS:
+    if not filled or plain(filled[0]) in _TOTALS:
         return False
-    return any(_key(cell) != heading for cell, heading in zip(cells, header, strict=False))
+    return any(plain(cell) != heading for cell, heading in zip(cells, header, strict=False))
 
 
 def _some(rows: list[Row], name: str) -> list[Row]:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from pypinyin.contrib.tone_convert import to_finals, to_initials, to_tone
 
 from tonelark.errors import TonelarkError
-from tonelark.tables import Row, has_header, parse_list, parse_table
+from tonelark.tables import Row, has_header, parse_list, parse_table, plain
 
 MAX_TAKES = 10_000
 
@@ -45,7 +45,8 @@ def parse_prompts(text: str) -> list[Prompt]:
     else:
         rows = [item for row in parse_list(text, "prompt", _SOURCE) for item in _items(row)]
     _require_at_most(len(rows))
-    return [_prompt(row) for row in rows]
+    styles = {plain(row["style"]): row["style"] for row in reversed(rows)}
+    return [_prompt(row, styles[plain(row["style"])] or None) for row in rows]
 
 
 def schedule(
@@ -99,7 +100,7 @@ def _is_character(word: str) -> bool:
     return unicodedata.name(word[0], "").startswith("CJK")
 
 
-def _prompt(row: Row) -> Prompt:
+def _prompt(row: Row, style: str | None) -> Prompt:
     column = "pinyin" if row["pinyin"] else "prompt"
     letters, tone = _syllable(row, column)
     if (listed := row.integer("tone")) is not None:
@@ -115,7 +116,7 @@ def _prompt(row: Row) -> Prompt:
         vowel = "ii"
     pinyin = to_tone(f"{letters}{tone or ''}").replace("v", "ü")
     shown = row["prompt"] if row["pinyin"] or _is_character(row["prompt"]) else ""
-    return Prompt(shown or pinyin, pinyin, vowel, tone, row["style"] or None, repetitions)
+    return Prompt(shown or pinyin, pinyin, vowel, tone, style, repetitions)
 
 
 def _syllable(row: Row, column: str) -> tuple[str, int | None]:
@@ -123,8 +124,8 @@ def _syllable(row: Row, column: str) -> tuple[str, int | None]:
     written = " ".join(pypinyin.lazy_pinyin(row[column], style=pypinyin.Style.TONE3))
     parts = unicodedata.normalize("NFKD", written).casefold().replace("ɑ", "a")
     tones = {_MARKS[mark] for mark in parts if mark in _MARKS}
-    plain = re.sub("u[\u0308:]", "v", "".join(part for part in parts if part not in _MARKS))
-    match = re.fullmatch(r"((?:[zcs]h|[b-df-hj-np-tw-z])?[aeiouv]+(?:ng?|r)?) ?([0-5])?", plain)
+    bare = re.sub("u[\u0308:]", "v", "".join(part for part in parts if part not in _MARKS))
+    match = re.fullmatch(r"((?:[zcs]h|[b-df-hj-np-tw-z])?[aeiouv]+(?:ng?|r)?) ?([0-5])?", bare)
     if match and match[2]:
         tones.add(int(match[2]))
     if not match or len(tones) > 1:
