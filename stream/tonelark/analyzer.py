@@ -100,6 +100,14 @@ class Analyzer:
     def models(self) -> dict[str, str]:
         return {"frames": listener_name(), **self._annotator.models}
 
+    def set_format(self, rate: int, channels: int) -> None:
+        """Correct the declared format before the first sample, as a container's header does."""
+        if self._state.samples:
+            raise TonelarkError("bad_audio", "The format changed mid-stream. Start a new stream.")
+        fields = msgspec.structs.asdict(self.settings) | {"rate": rate, "channels": channels}
+        self.settings = Settings(**fields)
+        self._state.mixer, self._state.resampler = Mixer.of(channels), Resampler(rate)
+
     def push(self, chunk: NDArray[Any]) -> list[Message]:
         """Analyse the next samples: floats with full scale at 1, or int16; a column a channel."""
         self.feed(chunk)

@@ -6,61 +6,72 @@ state is its last few input samples, so a resumed stream continues bit for bit.
 
 from functools import lru_cache
 from math import ceil, gcd
+from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse
 from msgspec import Struct, field
-from numpy.lib.stride_tricks import as_strided
 
 from tonelark.state import Floats, no_floats
 
 RATE = 16_000
-_ZERO_CROSSINGS = 12
-_KAISER_BETA = 6.5
+_ZERO_CROSSINGS = 10
+_KAISER_BETA = 6
+_SHORTEST_PERIOD = 32
+"""Periods overlap by the filter's length, so short ones would copy each sample many times."""
 
 
-@lru_cache(maxsize=16)
-def _taps(rate: int) -> Floats:
-    """A windowed sinc for each output sample of one period of the two clocks."""
+class _Filter(NamedTuple):
+    """One period of the two clocks: `inputs` samples become `outputs` samples."""
+
+    inputs: int
+    outputs: int
+    reach: int
+    matrix: scipy.sparse.csr_array
+
+
+@lru_cache(maxsize=8)
+def _filter(rate: int) -> _Filter:
+    common = gcd(rate, RATE)
+    repeats = ceil(_SHORTEST_PERIOD * common / RATE)
+    inputs, outputs = rate // common * repeats, RATE // common * repeats
     cutoff = 0.96 * min(1, RATE / rate)
     reach = ceil(_ZERO_CROSSINGS / cutoff)
-    phases = np.arange(RATE // gcd(rate, RATE)) * rate % RATE / RATE
-    offsets = np.arange(1 - reach, reach + 1) - phases[:, None]
+    whole, fraction = np.divmod(np.arange(outputs)[:, None] * inputs, outputs)
+    offsets = np.arange(1 - reach, reach + 1) - fraction / outputs
     taps = np.sinc(cutoff * offsets) * np.i0(_KAISER_BETA * np.sqrt(1 - (offsets / reach) ** 2))
-    normalised: Floats = (taps / taps.sum(axis=1, keepdims=True)).astype(np.float32)
-    return normalised
+    taps = (taps / taps.sum(axis=1, keepdims=True)).astype(np.float32)
+    columns, rows = whole + np.arange(2 * reach), np.arange(outputs + 1) * 2 * reach
+    matrix = scipy.sparse.csr_array((taps.ravel(), columns.ravel(), rows))
+    return _Filter(inputs, outputs, reach, matrix)
 
 
 class Resampler(Struct):
     """Output sample n lies at exactly n / 16,000 s: there is no delay to correct and no drift."""
 
     rate: int
-    produced: int = 0
+    given: int = 0
+    """How many outputs of the current period have been returned."""
     tail: Floats = field(default_factory=no_floats)
-    """The input from the first sample that the next output needs."""
+    """The input from the first sample that the current period needs."""
 
     def push(self, samples: Floats) -> Floats:
         if self.rate == RATE or not len(samples):
             return samples
-        taps = _taps(self.rate)
-        period, width = taps.shape
+        inputs, outputs, reach, matrix = _filter(self.rate)
         if not len(self.tail):
-            self.tail = np.full(width // 2 - 1, samples[0])
-        pending = np.concatenate((self.tail, samples))
-        origin = self.produced * self.rate // RATE
-        starts = len(pending) - width + 1
-        stop = max(self.produced, -(-(origin + starts) * RATE // self.rate))
-        windows = as_strided(pending, (max(starts, 0), width), pending.strides * 2)
-        output: Floats
-        if period == 1:
-            output = np.vecdot(windows[:: self.rate // RATE], taps[0])
-        else:
-            wanted = np.arange(self.produced, stop)
-            output = np.vecdot(windows[wanted * self.rate // RATE - origin], taps[wanted % period])
-        self.produced = stop
-        self.tail = pending[stop * self.rate // RATE - origin :].copy()
+            self.tail = np.full(reach - 1, samples[0])
+        known = len(self.tail) + len(samples)
+        ready = max(-((2 * reach - 1 - known) * outputs // inputs), 0)
+        pending = np.concatenate((self.tail, samples, np.zeros(inputs, np.float32)))
+        shape, size = (matrix.shape[1], -(-ready // outputs)), pending.itemsize
+        periods = np.ndarray(shape, np.float32, pending, strides=(size, inputs * size))
+        output: Floats = (matrix @ periods).T.ravel()[self.given : ready]
+        done, self.given = divmod(ready, outputs)
+        self.tail = pending[done * inputs : known].copy()
         return output
 
     def flush(self) -> Floats:
         if not len(self.tail):
             return no_floats()
-        return self.push(np.full(_taps(self.rate).shape[1] // 2, self.tail[-1]))
+        return self.push(np.full(_filter(self.rate).reach, self.tail[-1]))

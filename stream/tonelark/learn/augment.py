@@ -133,12 +133,14 @@ class Surroundings:
         clips = self.ambiences if rng.random() < 0.4 else self.noises
         return looped(clips[rng.integers(len(clips))], length, rng)
 
-    def degrade(self, speech: Floats, rng: Generator, lowest_snr_db: float = 3) -> Floats:
+    def degrade(
+        self, speech: Floats, rng: Generator, lowest_snr_db: float = 3, level: float | None = None
+    ) -> Floats:
         """One random recording condition, from a booth to a classroom. Timing is kept."""
-        length = len(speech)
+        length, level = len(speech), level or speech_level(speech)
         if rng.random() < 0.3:
             speech = reverberate(speech, rng, rng.uniform(0.15, 0.7), rng.uniform(3, 20))
-        level, kind = speech_level(speech), rng.random()
+        kind = rng.random()
         if kind < 0.38:
             babble = self.babble(length, rng, int(rng.integers(3, 10)))
             speech = add_at(speech, babble, rng.uniform(lowest_snr_db, 20), level)
@@ -147,20 +149,18 @@ class Surroundings:
             speech = add_at(speech, chatter, rng.uniform(11, 25), level)
         elif kind < 0.64:
             speech = add_at(speech, self.noise(length, rng), rng.uniform(lowest_snr_db, 28), level)
-        if rng.random() < 0.7:
-            quietest = 55 if kind < 0.88 else 22
-            hiss = coloured_noise(length, rng)
-            speech = add_at(
-                speech, hiss, rng.uniform(quietest - 20 + lowest_snr_db, quietest), level
-            )
+        if rng.random() < 0.75:
+            snr_db = rng.uniform(25, 60) if kind < 0.9 else rng.uniform(lowest_snr_db + 2, 25)
+            speech = add_at(speech, coloured_noise(length, rng), snr_db, level)
         if rng.random() < 0.1:
-            speech = add_at(speech, mains_hum(length, rng), rng.uniform(5, 35), level)
+            speech = add_at(speech, mains_hum(length, rng), rng.uniform(0, 35), level)
         if rng.random() < 0.7:
             speech = random_microphone(speech, rng)
         if rng.random() < 0.12:
-            speech = through_codec(speech, str(rng.choice(["ULAW", "IMA_ADPCM", "MPEG_LAYER_III"])))
-        speech = speech * np.float32(10 ** rng.uniform(-2.6, -0.7) / speech_level(speech))
-        return np.clip(speech, -1, 1)
+            codec = rng.choice(["ULAW", "IMA_ADPCM", "MPEG_LAYER_III"], p=[0.45, 0.35, 0.2])
+            speech = through_codec(speech, str(codec))
+        speech = np.clip(speech * np.float32(10 ** rng.uniform(-2.9, -0.6) / level), -1, 1)
+        return np.rint(speech * 32768) / 32768 if rng.random() < 0.7 else speech
 
 
 def _trimmed(clip: Floats) -> Floats:

@@ -13,6 +13,8 @@ from tonelark.tokens.endpoint import Cut, Endpointer, GivenIntervals
 from tonelark.tokens.labeller import Voice, load_labeller
 from tonelark.tokens.measures import contour, middle_formants, voiced_part
 
+_SURELY_NOISE = 0.05
+"""A sound less likely than this to be speech gives no token. Above it, a person decides."""
 _DOUBTFUL = 0.2
 """The most that a sound with no voice, or too long for a syllable, counts as one."""
 
@@ -66,6 +68,9 @@ class TokenAnnotator(Annotator):
             return [SpeechStart(time=seconds_at(cut.start))]
         state, voiced = self.state, voiced_part(cut.frames)
         scores = self._labeller.score(cut.frames, state.voice, self._vowels)
+        end = min(seconds_at(cut.frames.stop), latest)
+        if scores.speech < _SURELY_NOISE and state.given is None:
+            return [SpeechEnd(time=end)]
         syllable = scores.syllable
         if cut.overlong or not len(voiced):
             syllable = min(syllable, _DOUBTFUL)
@@ -75,7 +80,6 @@ class TokenAnnotator(Annotator):
         )
         clipped = is_clipped(cut.frames)
         f1, f2 = reported(middle_formants(voiced))
-        end = min(seconds_at(cut.frames.stop), latest)
         token = Token(
             index=state.tokens,
             start=seconds_at(cut.start),

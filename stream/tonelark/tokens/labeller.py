@@ -10,7 +10,7 @@ from tonelark.frames import Frames
 from tonelark.state import Floats, no_floats
 from tonelark_models.storage import SHIPPED, ModelError, load_model
 
-SHIPPED_MODELS = {"default": "tokens", "paper": "tokens-paper"}
+SHIPPED_MODELS = {"default": "tokens-paper", "paper": "tokens-paper"}
 
 
 class Voice(Struct):
@@ -27,6 +27,8 @@ class Scores(NamedTuple):
     gender: dict[str, float]
     syllable: float = 1.0
     """The probability that it is one spoken syllable, and not two or a cough."""
+    speech: float = 1.0
+    """The probability that it is speech at all."""
 
 
 class Labeller(Protocol):
