@@ -1,0 +1,1 @@
+"""`tonelark annotate`, in three steps: `plan` the files, `work` through them, and `output`."""
