@@ -25,8 +25,10 @@ from tonelark_models.hierarchy import (
 
 Labels = NDArray[np.str_]
 
-SVM_SETTINGS = {"tone": (3.0, 0.5), "vowel": (3.0, 0.5), "gender": (0.1, 0.1)}
+SVM_SETTINGS = {"tone": (3.0, 0.5), "vowel": (3.0, 1.2), "gender": (1.0, 0.1)}
 """Each target's C, and its gamma times the number of features."""
+EMPHASIS = np.concatenate(([1.0] * 29, [0.35] * 4, [0.15] * 12, [1.0, 1.5, 1.5]))
+"""Each standardised feature's weight. MFCCs tell voices and microphones apart more than vowels."""
 
 
 class TokenClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -50,12 +52,12 @@ class HierarchicalSVM(TokenClassifier):
         self.vowels = vowels
 
     def fit(self, X: Doubles, y: Labels) -> Self:
-        scaler = StandardScaler().fit(X)
+        scaler = StandardScaler().fit(np.where(np.isnan(X).all(axis=0), 0, X))
         found = [np.unique(column, return_inverse=True) for column in np.asarray(y).T]
         self.classes_ = [labels for labels, _ in found]
         labels = {target: own.tolist() for target, (own, _) in zip(TARGETS, found, strict=True)}
         codes = {target: own for target, (_, own) in zip(TARGETS, found, strict=True)}
-        fitted = self.hierarchy_ = Hierarchy(labels, scaler.mean_, scaler.scale_)
+        fitted = self.hierarchy_ = Hierarchy(labels, scaler.mean_, scaler.scale_ / EMPHASIS)
         steps = np.rint(fitted.standardised(X) * STORED_STEPS).astype(np.int8)
 
         def fit_one(target: str, rows: NDArray[np.bool_] | slice) -> Machine:

@@ -14,8 +14,8 @@ from tonelark.tokens.measures import middle_formants
 
 _VOICED_ENERGY_DB = 26
 """The paper's threshold: a short-time magnitude of 0.05 of the token's highest."""
-_PERIODIC = 0.4
-_AGREEMENT = 1.0
+_PERIODIC = 0.15
+_AGREEMENT = 2.0
 """Semitones. Tracks that are further apart disagree."""
 _LONGEST_STEP = 2.5
 """Semitones. No voice moves further in one frame."""

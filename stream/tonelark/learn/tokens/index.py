@@ -1,5 +1,7 @@
 """Labelled recordings of tokens, and the index file that lists them."""
 
+import random
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,18 +41,39 @@ class Take:
 
 def read_index(path: Path) -> list[Take]:
     columns = ("path|file|filename", "speaker", "gender|sex", "vowel|final", "tone")
-    return [_take(row) for row in read_table(path, columns, ("start", "end"))]
+    spellings = {("gender", gender): gender for gender in ("female", "male", "child")}
+    return [_take(row, spellings) for row in read_table(path, columns, ("start", "end"))]
 
 
-def _take(row: Row) -> Take:
+def _take(row: Row, spellings: dict[tuple[str, str], str]) -> Take:
     start, end = row.number("start"), row.number("end")
     if (start is None) != (end is None):
         raise row.error("start" if start is None else "end", "Give both start and end, or neither.")
     if start is not None and end is not None and not 0 <= start < end:
         raise row.error("end", "Give seconds from 0, with the end after the start.")
-    return Take(
-        row.path("path"), row["speaker"], row["gender"], row["vowel"], row["tone"], start, end
+    # Letter case does not make another speaker or gender, but `E` can be another vowel than `e`.
+    speaker, gender = (
+        spellings.setdefault((column, row[column].casefold()), row[column])
+        for column in ("speaker", "gender")
     )
+    tone = re.sub(r"^(\d+)[.,]0+$", r"\1", row["tone"])
+    return Take(row.path("path"), speaker, gender, row["vowel"], tone, start, end)
+
+
+def select(takes: Sequence[Take], vowels: Sequence[str] | None, most: int | None) -> list[Take]:
+    """Those with one of these vowels, and a fixed random choice of at `most` for each speaker."""
+    known = sorted({take.vowel for take in takes})
+    for vowel in vowels or ():
+        if vowel not in known:
+            raise TonelarkError(
+                "bad_settings", f"The index has no vowel '{vowel}'. It has: {', '.join(known)}."
+            )
+    groups = by_speaker([take for take in takes if take.vowel in (vowels or known)]).values()
+    return [
+        take
+        for own in groups
+        for take in (random.Random(0).sample(own, most) if most and most < len(own) else own)
+    ]
 
 
 def label_columns(takes: Sequence[Take]) -> NDArray[np.str_]:

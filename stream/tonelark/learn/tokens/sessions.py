@@ -1,6 +1,7 @@
 """Joins recordings of single tokens into a session whose true boundaries are known."""
 
-from collections.abc import Sequence
+import random
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,13 +14,14 @@ from tonelark.audio.resample import RATE
 from tonelark.frames import STEP, Frames
 from tonelark.frames.front_end import measure_whole
 from tonelark.learn.augment import speech_level
-from tonelark.learn.tokens.index import Take, load_clips
+from tonelark.learn.tokens.index import Take, by_speaker, load_clips
 from tonelark.state import Doubles, Floats
 from tonelark.tokens.endpoint import LONGEST, Endpointer
 
 SPEECH_LEVEL = 0.05
 """The RMS of a session's typical token: 26 dB under full scale."""
 _ROOM_LEVEL = SPEECH_LEVEL * 10 ** (-50 / 20)
+_SITTING = 100
 _GAP_SECONDS = (0.4, 0.8)
 _FADE = np.linspace(0, 1, RATE // 500, dtype=np.float32)
 
@@ -43,9 +45,12 @@ class Session:
         return len(self.samples) / RATE
 
 
-def join(takes: Sequence[Take], rng: Generator) -> Session:
-    """The whole recordings in this order, at their relative levels, with gaps in a quiet room."""
-    clips = load_clips(takes)
+def join(takes: Sequence[Take], rng: Generator, clips: Sequence[Floats] = ()) -> Session:
+    """The whole recordings in this order, at their relative levels, with gaps in a quiet room.
+
+    `clips` stand in for the takes' own audio.
+    """
+    clips = clips or load_clips(takes)
     gain = np.float32(SPEECH_LEVEL / np.median([speech_level(clip) for clip in clips]))
     gaps = (rng.uniform(*_GAP_SECONDS, len(clips) + 1) * RATE).astype(int)
     lengths = np.array([len(clip) for clip in clips])
@@ -58,6 +63,14 @@ def join(takes: Sequence[Take], rng: Generator) -> Session:
         samples[start : start + len(clip)] += faded
     bounds = np.array([true_bounds(clip) for clip in clips]) + starts[:, None] / RATE
     return Session(samples, takes, bounds)
+
+
+def sittings(takes: Sequence[Take]) -> Iterator[list[Take]]:
+    """Each speaker's takes in random order, as many at a time as make one session."""
+    for own in by_speaker(takes).values():
+        shuffled = random.Random(0).sample(own, len(own))
+        count = -(-len(own) // _SITTING)
+        yield from (shuffled[offset::count] for offset in range(count))
 
 
 def true_bounds(clip: Floats) -> tuple[float, float]:
@@ -115,7 +128,8 @@ def cut_tokens(session: Session, *, classic: bool = False) -> list[Frames]:
     found = [cut.frames for cut in cuts if cut.frames is not None]
     matches = match(session.bounds, np.array([(each.first, each.stop) for each in found]) * STEP)
     true_frames = (session.bounds / STEP).round().astype(int).tolist()
-    return [
+    tokens = (
         found[place] if place >= 0 else frames.between(first, min(stop + 1, first + LONGEST))
         for place, (first, stop) in zip(matches, true_frames, strict=True)
-    ]
+    )
+    return [Frames(token.first, token.rows.copy()) for token in tokens]
