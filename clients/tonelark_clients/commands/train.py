@@ -10,7 +10,6 @@ from tonelark.errors import TonelarkError
 from tonelark_clients.commands.data_options import Database, open_store
 
 if TYPE_CHECKING:
-    from tonelark.learn.tokens.index import Take
     from tonelark.learn.tokens.train import Comparison
 
 app = typer.Typer(help="Train a model on your own recordings.", rich_markup_mode=None)
@@ -58,7 +57,7 @@ def tokens(
     from tonelark.learn.tokens.train import train_tokens
 
     with tempfile.TemporaryDirectory() as clips:
-        takes = read_index(index) if index else _stored_takes(data, database, study, Path(clips))
+        takes = read_index(index or _stored_index(data, database, study, Path(clips)))
         out.mkdir(parents=True, exist_ok=True)
         with Console(stderr=True).status(f"Training on {len(takes):,} tokens"):
             comparison = train_tokens(takes, out, method, compare)
@@ -66,19 +65,16 @@ def tokens(
     typer.echo(f"\nSaved. Use it with: tonelark annotate --model {out} PATH")
 
 
-def _stored_takes(
-    data: Path | None, database: str | None, study: str | None, clips: Path
-) -> "list[Take]":
+def _stored_index(data: Path | None, database: str | None, study: str | None, clips: Path) -> Path:
     from contextlib import closing
 
-    from tonelark.learn.tokens.train import corrected_takes
-    from tonelark.store.recordings import recordings
     from tonelark.store.streams import StreamFilter
     from tonelark.store.studies import resolve
+    from tonelark.store.training import write_training_set
 
     with closing(open_store(data, database)) as store:
         wanted = StreamFilter(study=resolve(store, study).id if study else None, mode="tokens")
-        return corrected_takes(recordings(store, wanted), clips)
+        return write_training_set(store, wanted, clips)
 
 
 def _report(comparison: "Comparison", compared: str | None) -> None:

@@ -1,4 +1,4 @@
-"""The paper's experiment: its method and baselines, trained on some speakers, tested on the rest."""
+"""The paper's experiment: its method and baselines, on speakers left out of training."""
 
 import random
 from collections import defaultdict

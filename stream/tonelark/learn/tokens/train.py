@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
@@ -13,12 +13,10 @@ from msgspec import Struct
 from tonelark.errors import TonelarkError
 from tonelark.frames import Frames
 from tonelark.learn.scoring import macro_f1
-from tonelark.learn.tokens.index import Take, by_speaker, label_columns, read_index
+from tonelark.learn.tokens.index import Take, by_speaker, label_columns
 from tonelark.learn.tokens.paper import PaperTrainer
 from tonelark.learn.tokens.score import hear
 from tonelark.learn.tokens.sessions import cut_tokens, join, sittings
-from tonelark.store.exports import Recording, export, save
-from tonelark.tables import read_table
 from tonelark.tokens import neural
 from tonelark_models.hierarchy import TARGETS
 
@@ -67,14 +65,6 @@ def train_tokens(
         for target in TARGETS
     }
     return Comparison(len(takes), len(by_speaker(takes)), counts, description, after, before)
-
-
-def corrected_takes(recordings: Iterable[Recording], folder: Path) -> list[Take]:
-    """Stored tokens with their corrections, saved in `folder`; none that still awaits review."""
-    save(export(recordings, "wav"), folder)
-    index = folder / "index.csv"
-    unsure = [row["review"].casefold() == "true" for row in read_table(index, ["review"])]
-    return [take for take, doubt in zip(read_index(index), unsure, strict=True) if not doubt]
 
 
 @dataclass(frozen=True)
