@@ -36,7 +36,7 @@ def draw_confusion(axes: Axes, truth: ArrayLike, predicted: ArrayLike, title: st
     counts = confusion_matrix(truth, predicted, labels=labels) if len(labels) > 1 else None
     counts = np.array([[np.size(truth)]]) if counts is None else counts
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    axes.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1)
+    axes.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1, aspect="auto")
     roomy = len(labels) <= _MOST_NUMBERED
     size, upright = 10 if roomy else 7, sum(len(str(label)) + 1 for label in labels) < 40
     axes.set_xticks(range(len(labels)), labels, fontsize=size, rotation=0 if upright else 90)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,12 +94,15 @@ def hear(
         session = join(sitting, rng)
         audio = condition.apply(session.samples, rng)
         for model, own in heard.items():
-            analyzer = Analyzer(
-                rate=condition.rate, channels=audio.shape[1], model=model, vowels=vowels
-            )
-            events = analyzer.push(audio) + analyzer.finish()
-            own.add(session, [event for event in events if isinstance(event, Token)])
+            shape = {"rate": condition.rate, "channels": audio.shape[1]}
+            own.add(session, tokens_in(audio, model=model, vowels=vowels, **shape))
     return heard
+
+
+def tokens_in(audio: NDArray[Any], **settings: Any) -> list[Token]:
+    analyzer = Analyzer(**settings)
+    events = analyzer.push(audio) + analyzer.finish()
+    return [event for event in events if isinstance(event, Token)]
 
 
 def label_scores(truth: Labels, predicted: Labels) -> Figures:
