@@ -1,0 +1,78 @@
+"""Puts the routes together behind the guard."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI
+from starlette.responses import FileResponse
+from starlette.staticfiles import StaticFiles
+from starlette.types import Lifespan
+
+from tonelark.service.access import Access
+from tonelark.service.api import (
+    exports,
+    keys,
+    materials,
+    models,
+    recorders,
+    review,
+    streams,
+    studies,
+)
+from tonelark.service.api.guard import MAX_BODY_BYTES, Guard
+from tonelark.service.api.needs import Forget, SendCommand, Service
+from tonelark.service.api.problems import HANDLED, Problem, answer_problem
+from tonelark.store.database import Store
+
+# The page's own meta tag adds the rules for styles, which need a hash that its build works out.
+_PAGE_HEADERS = {
+    "Content-Security-Policy": "script-src 'self'; connect-src 'self'; object-src 'none'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "Cache-Control": "no-cache",
+}
+
+
+def create_app(
+    store: Store,
+    access: Access,
+    dashboard: Path | None = None,
+    *,
+    lifespan: Lifespan[FastAPI] | None = None,
+    send_command: SendCommand | None = None,
+    forget: Forget | None = None,
+) -> FastAPI:
+    """`send_command` reaches a recorder, and `forget` is told of streams that were deleted."""
+    app = FastAPI(
+        title="Tonelark",
+        version=version("tonelark"),
+        description="Send a key as `Authorization: Bearer KEY`, where the service needs one.",
+        # FastAPI's own documentation pages load their scripts from another site.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        responses={"4XX": {"model": Problem}},
+        exception_handlers=dict.fromkeys(HANDLED, answer_problem),
+        max_body_size=MAX_BODY_BYTES,
+        lifespan=lifespan,
+    )
+    app.state.service = Service(store, access, send_command, forget)
+    app.add_middleware(Guard, access=access)
+    for routes in (keys, studies, materials, streams, review, exports, models, recorders):
+        app.include_router(routes.router, prefix="/v1")
+    if dashboard and (dashboard / "index.html").is_file():
+        _serve_dashboard(app, dashboard)
+    return app
+
+
+class _Assets(StaticFiles):
+    def file_response(self, *arguments: Any, **options: Any) -> Any:
+        response = super().file_response(*arguments, **options)
+        response.headers.update(_PAGE_HEADERS)
+        return response
+
+
+def _serve_dashboard(app: FastAPI, folder: Path) -> None:
+    app.add_route("/", lambda _: FileResponse(folder / "index.html", headers=_PAGE_HEADERS))
+    app.add_route("/licences.txt", lambda _: FileResponse(folder / "licences.txt"))
+    app.mount("/assets", _Assets(directory=folder / "assets", check_dir=False))

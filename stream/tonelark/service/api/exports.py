@@ -1,0 +1,73 @@
+"""Downloads, in the same formats as `tonelark export`."""
+
+import tempfile
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import IO, Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter
+from starlette.responses import Response, StreamingResponse
+
+from tonelark.errors import TonelarkError
+from tonelark.events import Mode
+from tonelark.service.api.needs import TheStore, ViewedStream, ViewedStudy
+from tonelark.store.database import Store
+from tonelark.store.exports import Format, export, write_zip
+from tonelark.store.exports.files import safe_name
+from tonelark.store.recordings import file_name, recordings
+from tonelark.store.streams import StreamFilter
+from tonelark.store.training import training_files
+
+router = APIRouter(tags=["Exports"], default_response_class=Response)
+
+_BLOCK_BYTES = 2**20
+
+
+@router.get("/streams/{id}/export")
+def export_stream(
+    stream: ViewedStream, format: Literal[Format, "training"], store: TheStore
+) -> Response:
+    """One file, or a zip where the format has several."""
+    return _download(store, StreamFilter(ids=[stream.id]), format, file_name(stream))
+
+
+@router.get("/studies/{id}/export")
+def export_study(
+    study: ViewedStudy,
+    format: Literal[Format, "training"],
+    store: TheStore,
+    speaker: str | None = None,
+    mode: Mode | None = None,
+) -> Response:
+    """One file, or a zip where the format has several."""
+    wanted = StreamFilter(study=study.id, speaker=speaker, mode=mode)
+    return _download(store, wanted, format, study.name)
+
+
+def _download(store: Store, wanted: StreamFilter, format: str, name: str) -> Response:
+    if format == "training":
+        files = training_files(store, wanted)
+    else:
+        files = export(recordings(store, wanted, format), format)
+    first = list(islice(files, 2))
+    if not first:
+        raise TonelarkError("not_found", "There is nothing to export in this format yet.")
+    if len(first) == 1:
+        return Response(first[0].content, 200, _saved_as(first[0].name), first[0].media_type)
+    # A file with no name, beside the store: a study's audio can be larger than memory.
+    zipped = tempfile.TemporaryFile(dir=store.data)  # noqa: SIM115
+    write_zip(chain(first, files), zipped)
+    headers = _saved_as(f"{safe_name(name)}_{format}.zip") | {"Content-Length": str(zipped.tell())}
+    return StreamingResponse(_blocks(zipped), 200, headers, "application/zip")
+
+
+def _saved_as(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+
+
+def _blocks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while block := file.read(_BLOCK_BYTES):
+            yield block

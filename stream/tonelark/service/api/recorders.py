@@ -1,0 +1,67 @@
+"""Classroom recorders: their state, their class, and commands for them."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Depends, Path
+from fastapi.concurrency import run_in_threadpool
+
+from tonelark.errors import TonelarkError
+from tonelark.service.api.needs import (
+    Paged,
+    TheCaller,
+    TheService,
+    TheStore,
+    scope_to,
+    whole_service_admin,
+    within,
+)
+from tonelark.store import schema
+from tonelark.store.recorders import RECORDERS, Recorder, assign
+from tonelark.store.records import Fields, Page
+from tonelark.store.studies import STUDIES, Name
+
+router = APIRouter(tags=["Recorders"])
+
+Device = Annotated[str, Path(min_length=1, max_length=200)]
+# With a key for one class, someone could otherwise claim another class's recorder.
+_WHOLE_SERVICE = [Depends(whole_service_admin)]
+
+
+class Placement(Fields):
+    study: Name
+
+
+@router.get("/recorders")
+def list_recorders(study: Annotated[str | None, scope_to("view")], page: Paged) -> Page[Recorder]:
+    return page.of(RECORDERS, *within(study, schema.recorders.c.study))
+
+
+@router.post("/recorders/{device:path}/command", status_code=202)
+async def command_recorder(
+    device: Device,
+    message: Annotated[dict[str, Any], Body(description="A `start` or `end` message.")],
+    service: TheService,
+    caller: TheCaller,
+) -> None:
+    caller.require("admin", caller.study)
+    recorder = await run_in_threadpool(RECORDERS.get, service.store, device)
+    caller.require("admin", recorder.study)
+    if message.get("type") not in ("start", "end"):
+        raise TonelarkError("bad_message", "A command's type is `start` or `end`.")
+    if service.send_command is None:
+        raise TonelarkError("conflict", "Commands need a broker. Start the service with --mqtt.")
+    if not recorder.online:
+        raise TonelarkError("conflict", "This recorder is offline. Check its power and network.")
+    await service.send_command(device, message)
+
+
+@router.put("/recorders/{device:path}", dependencies=_WHOLE_SERVICE)
+def place_recorder(device: Device, given: Placement, store: TheStore) -> Recorder:
+    """Chooses the class that its streams go to from now on."""
+    return assign(store, device, STUDIES.get(store, given.study).id)
+
+
+@router.delete("/recorders/{device:path}", status_code=204, dependencies=_WHOLE_SERVICE)
+def delete_recorder(device: Device, store: TheStore) -> None:
+    """Takes it off the list. Its streams stay."""
+    RECORDERS.remove(store, device)

@@ -1,0 +1,130 @@
+"""Classes and studies, and their speakers."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Depends
+from pydantic import BaseModel
+
+from tonelark.errors import TonelarkError
+from tonelark.reading.words.norms import NORMS, PERCENTILES
+from tonelark.rosters import parse_roster
+from tonelark.service.api.editing import Changes, add_routes, checked_changes
+from tonelark.service.api.needs import (
+    TEXT_BODY,
+    ManagedStudy,
+    Paged,
+    TheService,
+    TheStore,
+    UploadedText,
+    ViewedStudy,
+    any_person,
+    permitted,
+    scope_to,
+    whole_service_admin,
+    within,
+)
+from tonelark.store import erase, schema
+from tonelark.store.models import folder_for
+from tonelark.store.records import Page
+from tonelark.store.streams import STREAMS, Stream, StreamFilter
+from tonelark.store.studies import (
+    SPEAKERS,
+    STUDIES,
+    Speaker,
+    SpeakerFields,
+    Study,
+    StudyFields,
+    enrol,
+)
+
+router = APIRouter(tags=["Classes and studies"])
+
+GradeNorms = dict[str, dict[int, int]]
+"""Words correct per minute, by season and percentile."""
+
+
+class Enrolled(BaseModel):
+    added: int
+    updated: int
+
+
+class History(BaseModel):
+    speaker: Speaker
+    readings: list[Stream]
+    norms: GradeNorms | None
+
+
+@router.get("/studies")
+def list_studies(study: Annotated[str | None, scope_to("view")], page: Paged) -> Page[Study]:
+    return page.of(STUDIES, *within(study, schema.studies.c.id))
+
+
+@router.post("/studies", status_code=201, dependencies=[Depends(whole_service_admin)])
+def create_study(given: StudyFields, store: TheStore) -> Study:
+    return STUDIES.add(store, Study(**given.model_dump(exclude={"model"})))
+
+
+@router.get("/studies/{id}")
+def read_study(study: ViewedStudy) -> Study:
+    return study
+
+
+@router.patch("/studies/{id}")
+def change_study(study: ManagedStudy, changes: Changes, store: TheStore) -> Study:
+    values = checked_changes(study, StudyFields, changes)
+    if values.get("model") and not folder_for(store, study.id, values["model"]):
+        raise TonelarkError("conflict", "Choose one of this study's models that is ready.")
+    return STUDIES.change(store, study.id, values)
+
+
+@router.delete("/studies/{id}", status_code=204)
+async def delete_study(study: ManagedStudy, service: TheService) -> None:
+    """Deletes all that it holds, and revokes its keys."""
+    await service.erase(erase.study, study.id)
+
+
+@router.get("/studies/{id}/speakers")
+def list_speakers(study: ViewedStudy, page: Paged, q: str = "") -> Page[Speaker]:
+    speakers = schema.speakers.c
+    return page.of(
+        SPEAKERS, speakers.study == study.id, speakers.name.icontains(q, autoescape=True)
+    )
+
+
+add_routes(router, "speakers", SPEAKERS, SpeakerFields, without=("list_speakers", "delete_speaker"))
+
+
+@router.delete("/speakers/{id}", status_code=204)
+async def delete_speaker(
+    speaker: Annotated[Speaker, permitted(SPEAKERS, "admin")], service: TheService
+) -> None:
+    """Deletes every trace: streams, audio, corrections, and models trained on this voice."""
+    await service.erase(erase.speaker, speaker)
+
+
+@router.post("/studies/{id}/roster", openapi_extra=TEXT_BODY)
+def import_roster(study: ManagedStudy, text: UploadedText, store: TheStore) -> Enrolled:
+    """Adds the speakers in a table or a list of names. No one is removed."""
+    added, updated = enrol(store, study.id, parse_roster(text))
+    return Enrolled(added=added, updated=updated)
+
+
+@router.get("/speakers/{id}/history")
+def read_history(
+    speaker: Annotated[Speaker, permitted(SPEAKERS, "view")], store: TheStore
+) -> History:
+    """A child's finished readings, oldest first, and the norms for their grade."""
+    wanted = StreamFilter(speaker=speaker.id, mode="reading", state="ended")
+    readings = STREAMS.some(store, *wanted.conditions())[::-1]
+    grade = STUDIES.get(store, speaker.study).grade if speaker.grade is None else speaker.grade
+    norms = None if grade is None else read_norms().get(grade)
+    return History(speaker=speaker, readings=readings, norms=norms)
+
+
+@router.get("/norms", dependencies=[Depends(any_person)])
+def read_norms() -> dict[int, GradeNorms]:
+    """Hasbrouck and Tindal's 2017 norms for English, by grade."""
+    return {
+        grade: {season: dict(zip(PERCENTILES, row, strict=True)) for season, row in rows.items()}
+        for grade, rows in NORMS.items()
+    }

@@ -1,0 +1,1 @@
+"""What the service keeps: studies, streams, events, audio, corrections and keys."""

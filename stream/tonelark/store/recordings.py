@@ -1,0 +1,90 @@
+"""Stored streams as the `Recording`s that exports and review start from."""
+
+import io
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from tonelark.events import Message, Summary, decode_event
+from tonelark.store.audio import KeptAudio
+from tonelark.store.database import Store
+from tonelark.store.exports import Recording
+from tonelark.store.schema import corrections, events, takes
+from tonelark.store.streams import STREAMS, Stream, StreamFilter
+
+_STREAMS_AT_ONCE = 25
+_TOKEN_EVENTS = ("stream_start", "token")
+_EVENTS_NEEDED = {
+    "contours": _TOKEN_EVENTS,
+    "wav": _TOKEN_EVENTS,
+    "csv": (*_TOKEN_EVENTS, "word", "sentence", "summary"),
+    "class": ("stream_start", "summary", "skill", "warning", "error"),
+}
+
+
+def recordings(store: Store, wanted: StreamFilter, format: str = "") -> Iterator[Recording]:
+    """Newest first, a few in memory at a time. With a `format`, only what that export reads."""
+    streams = STREAMS.each(store, *wanted.conditions())
+    while batch := list(islice(streams, _STREAMS_AT_ONCE)):
+        with store.reading() as db:
+            loaded = load(db, [stream.id for stream in batch], _EVENTS_NEEDED.get(format, ()))
+        for stream, recording in zip(batch, loaded, strict=True):
+            has_clips = stream.audio_seconds and format in ("", "wav")
+            yield replace(
+                recording,
+                name=file_name(stream),
+                speaker=stream.speaker,
+                events=recording.events if format == "jsonl" else _with_totals(recording, stream),
+                audio=io.BufferedReader(KeptAudio(store, stream.id)) if has_clips else None,
+            )
+
+
+def file_name(stream: Stream) -> str:
+    return f"{stream.speaker or stream.device}_{stream.started_at:%Y-%m-%d_%H%M%S}"
+
+
+def load(db: Connection, streams: Sequence[str], types: Collection[str] = ()) -> list[Recording]:
+    """Each stream's events, corrections and takes, in three queries for all of them."""
+    found: dict[str, list[Message]] = defaultdict(list)
+    query = select(events.c["stream", "body"]).where(events.c.stream.in_(streams))
+    if types:
+        query = query.where(events.c.type.in_(types))
+    for stream, body in db.execute(query.order_by(*events.primary_key)).all():
+        found[stream].append(decode_event(body))
+    corrected: dict[str, dict[Any, Any]] = defaultdict(dict)
+    for row in db.execute(select(corrections).where(corrections.c.stream.in_(streams))).mappings():
+        corrected[row["stream"]][row["type"], row["index"]] = row["fields"]
+    taken = load_takes(db, streams)
+    return [Recording(each, found[each], corrected[each], taken[each]) for each in streams]
+
+
+def load_takes(db: Connection, streams: Sequence[str]) -> dict[str, dict[int, dict[str, Any]]]:
+    """By stream and token. A retake is a later token for the same turn, so none is overwritten."""
+    taken: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
+    tries: Counter[tuple[object, ...]] = Counter()
+    query = select(takes).where(takes.c.stream.in_(streams)).order_by(*takes.primary_key)
+    for stream, index, prompt, item, repetition, style, verdict in db.execute(query):
+        tries[stream, item, repetition, style] += 1
+        taken[stream][index] = {
+            "prompt": prompt["text"],
+            "asked": prompt,
+            "item": item,
+            "repetition": repetition,
+            "style": style,
+            "verdict": verdict,
+            "take": tries[stream, item, repetition, style],
+        }
+    return taken
+
+
+def _with_totals(recording: Recording, stream: Stream) -> Sequence[Message]:
+    if not (recording.corrections and recording.summary and stream.totals):
+        return recording.events
+    place = {"stream": stream.id, "seq": recording.summary.seq}
+    corrected = msgspec.convert(stream.totals | place, Summary)
+    return [corrected if event is recording.summary else event for event in recording.events]

@@ -1,0 +1,119 @@
+"""Stored streams, as people list and search them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, Double, case, cast, or_, select
+
+from tonelark.errors import TonelarkError
+from tonelark.events import Mode
+from tonelark.store.database import Store
+from tonelark.store.records import Records
+from tonelark.store.schema import events, speakers, streams
+from tonelark.store.studies import Speaker, tidy_name
+
+State = Literal["live", "ended", "failed"]
+
+
+class Stream(BaseModel):
+    id: str
+    study: str
+    speaker: str | None
+    speaker_id: str | None
+    device: str
+    recorder: bool
+    mode: Mode
+    title: str | None
+    grade: int | None
+    season: str | None
+    state: State
+    connected: bool
+    """False while a live stream waits for its client to come back."""
+    started_at: datetime
+    updated_at: datetime
+    ended_at: datetime | None
+    seq: int
+    audio_seconds: float | None
+    """None where no audio was kept."""
+    totals: dict[str, Any] | None
+    """The `summary` event's fields, with corrections applied."""
+    reason: str | None
+    """Of the final `skill` event."""
+
+
+_kept_seconds = case((streams.c.samples > 0, cast(streams.c.samples, Double) / streams.c.rate))
+STREAMS = Records(
+    "stream",
+    Stream,
+    streams,
+    streams.c["started_at", "id"],
+    newest_first=True,
+    query=select(
+        *(column for column in streams.c if column.name in Stream.model_fields),
+        speakers.c.name.label("speaker"),
+        _kept_seconds.label("audio_seconds"),
+    ).outerjoin(speakers),
+)
+
+
+@dataclass(frozen=True)
+class StreamFilter:
+    """A stream matches when it meets everything that is given."""
+
+    study: str | None = None
+    speaker: str | None = None
+    speaker_name: str | None = None
+    mode: Mode | None = None
+    state: State | None = None
+    device: str | None = None
+    ids: Sequence[str] | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    search: str | None = None
+    """Part of the speaker's name, the device or the title, in any letter case."""
+    review: bool = False
+    """Only streams with tokens that a person has yet to listen to."""
+
+    def conditions(self) -> list[ColumnElement[bool]]:
+        equal = [
+            (streams.c.study, self.study),
+            (streams.c.speaker_id, self.speaker),
+            (speakers.c.name, self.speaker_name and tidy_name(self.speaker_name)),
+            (streams.c.mode, self.mode),
+            (streams.c.state, self.state),
+            (streams.c.device, self.device),
+        ]
+        where = [column == value for column, value in equal if value]
+        if self.ids:
+            where.append(streams.c.id.in_(self.ids))
+        if self.since:
+            where.append(streams.c.started_at >= self.since)
+        if self.until:
+            where.append(streams.c.started_at < self.until)
+        if self.search:
+            searched = (speakers.c.name, streams.c.device, streams.c.title)
+            text = tidy_name(self.search)
+            where.append(or_(*(column.icontains(text, autoescape=True) for column in searched)))
+        if self.review:
+            where.append(streams.c.totals["review"].as_integer() > 0)
+        return where
+
+
+def reassign(store: Store, stream: Stream, speaker: Speaker) -> Stream:
+    """Give a stream to the person who really spoke."""
+    if stream.state == "live":
+        raise TonelarkError("conflict", "This stream is still live. Change it once it has ended.")
+    if speaker.study != stream.study:
+        raise TonelarkError("conflict", "Choose a speaker from the stream's own class or study.")
+    opening = (events.c.stream == stream.id) & (events.c.type == "stream_start")
+    with store.writing() as db:
+        db.execute(streams.update().where(streams.c.id == stream.id).values(speaker_id=speaker.id))
+        # The one edit of a stored event: else the wrong name would outlive its owner's deletion.
+        for body in db.scalars(select(events.c.body).where(opening)).all():
+            renamed = msgspec.json.encode({**msgspec.json.decode(body), "speaker": speaker.name})
+            db.execute(events.update().where(opening).values(body=renamed))
+    return STREAMS.get(store, stream.id)

@@ -1,0 +1,164 @@
+"""Classes and studies, and what each holds: speakers, passages and prompt scripts."""
+
+import unicodedata
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+)
+from sqlalchemy import Connection, func, select
+
+from tonelark.errors import TonelarkError
+from tonelark.rosters import Pupil
+from tonelark.settings import MAX_TEXT_CHARACTERS
+from tonelark.store import schema
+from tonelark.store.database import Store, upsert
+from tonelark.store.records import Fields, Records
+from tonelark.store.schema import new_id, now
+
+
+def tidy_name(name: str) -> str:
+    """One spelling for names that look the same, so that one child is one speaker."""
+    return " ".join(unicodedata.normalize("NFC", name).split()) or name
+
+
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
+    AfterValidator(tidy_name),
+]
+Grade = Annotated[int, Field(ge=0, le=12)]
+Repetitions = Annotated[int, Field(ge=1, le=100)]
+
+
+class StudyFields(Fields):
+    name: Name
+    kind: Literal["class", "study"] = "class"
+    grade: Grade | None = None
+    language: Name | None = None
+    vowels: list[Name] | None = None
+    keep_audio: bool = False
+    """What the dashboard offers. Only a stream's own `keep_audio` keeps anything."""
+    retention_days: Annotated[int, Field(ge=1, le=36_500)] | None = None
+    model: Name | None = None
+    """The retrained model that labels this study's tokens."""
+
+
+class Study(StudyFields):
+    id: str = Field(default_factory=new_id)
+    created_at: datetime = Field(default_factory=now)
+
+
+class InStudy(BaseModel):
+    id: str = Field(default_factory=new_id)
+    study: str
+
+
+class SpeakerFields(Fields):
+    name: Name
+    grade: Grade | None = None
+    code: Name | None = None
+    """The school's or the lab's own identifier."""
+
+
+class Speaker(SpeakerFields, InStudy):
+    name: str
+
+
+class PassageText(Fields):
+    text: Annotated[str, Field(min_length=1, max_length=MAX_TEXT_CHARACTERS)]
+    language: Name | None = None
+    syllables: list[Annotated[int, Field(ge=0, le=MAX_TEXT_CHARACTERS)]] | None = None
+    pronunciations: dict[Name, Name] | None = None
+
+
+class PassageFields(PassageText):
+    title: Name
+    grade: Grade | None = None
+
+
+class Passage(PassageFields, InStudy):
+    pass
+
+
+class PromptFields(Fields):
+    text: Name
+    pinyin: Name
+    vowel: Name
+    tone: Annotated[int, Field(ge=0, le=9)] | None = None
+    style: Name | None = None
+    repetitions: Repetitions | None = None
+
+
+class ScriptFields(Fields):
+    title: Name
+    prompts: Annotated[list[PromptFields], Field(min_length=1)]
+    repetitions: Repetitions = 1
+    shuffle: bool = True
+    styles: list[Name] = Field(default_factory=list)
+
+
+class Script(ScriptFields, InStudy):
+    pass
+
+
+STUDIES = Records("class or study", Study, schema.studies, schema.studies.c["name",])
+SPEAKERS = Records("speaker", Speaker, schema.speakers, schema.speakers.c["name", "id"])
+PASSAGES = Records("passage", Passage, schema.passages, schema.passages.c["title", "id"])
+SCRIPTS = Records("script", Script, schema.scripts, schema.scripts.c["title", "id"])
+
+
+def checked_name(name: str) -> str:
+    try:
+        return TypeAdapter[str](Name).validate_python(name)
+    except ValidationError:
+        raise TonelarkError("bad_settings", "A name has 1 to 200 characters.") from None
+
+
+def find(store: Store, name_or_id: str) -> Study | None:
+    columns, name = schema.studies.c, tidy_name(name_or_id)
+    named = STUDIES.some(store, (columns.id == name) | (func.lower(columns.name) == name.lower()))
+    return max(named, key=lambda study: name in (study.id, study.name), default=None)
+
+
+def resolve(store: Store, name_or_id: str) -> Study:
+    if study := find(store, name_or_id):
+        return study
+    known = ", ".join(f"'{study.name}'" for study in STUDIES.some(store, limit=20))
+    raise TonelarkError("not_found", f"No class or study is called '{name_or_id}'. Try {known}.")
+
+
+def speaker_named(db: Connection, study: str, name: str) -> str:
+    """The speaker's id. A name that is not on the roster is added to it."""
+    speakers, name = schema.speakers, tidy_name(name)
+    added = upsert(db, speakers).values(id=new_id(), study=study, name=name)
+    db.execute(added.on_conflict_do_nothing())
+    named = select(speakers.c.id).where(speakers.c.study == study, speakers.c.name == name)
+    return str(db.execute(named).scalar_one())
+
+
+def enrol(store: Store, study: str, pupils: Iterable[Pupil]) -> tuple[int, int]:
+    """Add a roster: how many speakers are new, and how many were already there."""
+    speakers, added, known = schema.speakers, 0, 0
+    with store.writing() as db:
+        rows = db.execute(select(speakers.c["name", "id"]).where(speakers.c.study == study))
+        ids = {row.name: row.id for row in rows}
+        for pupil in pupils:
+            name = tidy_name(pupil.name)
+            given = {"name": name, "grade": pupil.grade, "code": pupil.code}
+            given = {column: value for column, value in given.items() if value is not None}
+            if name in ids:
+                db.execute(speakers.update().where(speakers.c.id == ids[name]), given)
+                known += 1
+            else:
+                ids[name] = new_id()
+                db.execute(speakers.insert(), {"id": ids[name], "study": study, **given})
+                added += 1
+    return added, known

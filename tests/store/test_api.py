@@ -1,0 +1,182 @@
+import io
+import json
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.stored import api_client, noise, put, reading_events, token_events
+from tonelark.store import recorders
+
+
+def found(api, **query):
+    return [each["id"] for each in api.get("/v1/streams", params=query).json()["items"]]
+
+
+def test_pages_give_every_stream_once_newest_first_while_more_arrive(store, api):
+    days = (1, 2, 2, 2, 3)
+    streams = [
+        put(store, token_events(started_at=datetime(2026, 5, day, 9, 0, 0, 123457, UTC)))
+        for day in days
+    ]
+    seen, query = [], {"limit": 2}
+    while query.get("cursor", True):
+        page = api.get("/v1/streams", params=query).json()
+        seen += [each["id"] for each in page["items"]]
+        query["cursor"] = page["next"]
+        put(store, token_events())
+    assert seen == [stream for _, stream in sorted(zip(days, streams, strict=True), reverse=True)]
+
+
+def test_streams_are_found_by_name_title_mode_date_and_need_of_review(store, api):
+    old = put(store, token_events("Émile", started_at=datetime(2020, 1, 1, tzinfo=UTC)))
+    reading = put(store, reading_events("100% Ben"))
+    assert found(api, q="éMI") == found(api, until="2021-01-01") == found(api, review=True) == [old]
+    assert found(api, q="small dog") == found(api, mode="reading") == [reading]
+    assert found(api, q="%") == found(api, since="2021-01-01T00:00:00Z") == [reading]
+    assert found(api, q="\0") == []
+
+
+def test_events_come_back_as_an_array(store, api):
+    events = f"/v1/streams/{put(store, token_events())}/events"
+    assert [event["seq"] for event in api.get(events).json()] == [1, 2, 3, 4, 5]
+    assert [event["seq"] for event in api.get(f"{events}?after=2&type=token").json()] == [3, 4]
+
+
+def test_audio_is_served_whole_as_a_clip_and_by_range(store, api):
+    samples = noise(3, 48_000, 2)
+    address = f"/v1/streams/{put(store, token_events(), samples, rate=48_000)}/audio"
+    whole = api.get(address).content
+    for content, expected in (
+        (whole, samples),
+        (api.get(f"{address}?start=1&end=1.5").content, samples[48_000:72_000]),
+    ):
+        read, rate = soundfile.read(io.BytesIO(content), dtype="int16")
+        assert rate == 48_000
+        assert np.array_equal(read, expected)
+    for asked, part in (("10-99", whole[10:100]), ("1001-", whole[1001:]), ("-7", whole[-7:])):
+        answer = api.get(address, headers={"Range": f"bytes={asked}"})
+        assert (answer.status_code, answer.content) == (206, part)
+    assert api.get(address, headers={"Range": f"bytes={len(whole)}-"}).status_code == 416
+
+
+def test_a_stream_without_audio_says_how_to_keep_it(sqlite_store, sqlite_api):
+    answer = sqlite_api.get(f"/v1/streams/{put(sqlite_store, token_events())}/audio")
+    assert answer.status_code == 404
+    assert "keep_audio" in answer.json()["message"]
+
+
+def test_peaks_outline_the_waveform(sqlite_store, sqlite_api):
+    samples = np.zeros((800_000, 1), np.int16)
+    samples[[250_000, 799_999]] = [[-16_384], [8_192]]
+    stream = put(sqlite_store, token_events(), samples)
+    outline = sqlite_api.get(f"/v1/streams/{stream}/peaks?points=4").json()
+    assert outline == {"start": 0, "end": 50, "peaks": [0, 0.5, 0, 0.25]}
+
+
+def test_a_roster_adds_new_children_and_updates_known_ones(api):
+    roster = "/v1/studies/default/roster"
+    assert api.post(roster, content="Asha\nBen\n").json() == {"added": 2, "updated": 0}
+    excel = "Name;Grade\r\nAsha;3\r\nZoë;2\r\n".encode("utf-16")
+    assert api.post(roster, content=excel).json() == {"added": 1, "updated": 1}
+    speakers = api.get("/v1/studies/default/speakers").json()["items"]
+    assert {each["name"]: each["grade"] for each in speakers} == {"Asha": 3, "Ben": None, "Zoë": 2}
+
+
+def test_two_speakers_of_a_class_cannot_share_a_name(api):
+    answers = [api.post("/v1/studies/default/speakers", json={"name": "Asha"}) for _ in range(2)]
+    assert [answer.status_code for answer in answers] == [201, 409]
+
+
+def test_a_passage_is_stored_changed_in_part_and_deleted(api):
+    given = {"title": "<b>Pond</b>", "text": "Go.", "pronunciations": {"Siobhan": "shiv awn"}}
+    address = f"/v1/passages/{api.post('/v1/studies/default/passages', json=given).json()['id']}"
+    assert api.patch(address, json={"grade": 2}).json().items() >= {**given, "grade": 2}.items()
+    assert api.patch(address, json={"study": "other"}).status_code == 422
+    assert api.patch(address, json={"title": None}).status_code == 422
+    assert api.delete(address).status_code == 204
+    assert api.get(address).status_code == 404
+
+
+def test_a_preview_shows_sentences_and_the_words_that_were_guessed(sqlite_api):
+    text = "Dr. Zorblat ran to the shop. It was shut!"
+    preview = sqlite_api.post("/v1/passage-preview", json={"text": text}).json()
+    assert [sentence["words"][-1] for sentence in preview["sentences"]] == ["shop", "shut"]
+    assert list(preview["guessed"]) == ["Zorblat"]
+
+
+def test_a_prompt_list_becomes_a_script_and_a_schedule(api):
+    prompts = api.post("/v1/prompt-preview", content="ma1\nmǎ\n").json()["prompts"]
+    script = {"title": "Tones", "prompts": prompts, "repetitions": 2}
+    id = api.post("/v1/studies/default/scripts", json=script).json()["id"]
+    turns = api.get(f"/v1/scripts/{id}/schedule?seed=1").json()
+    assert sorted(turn["tone"] for turn in turns) == [1, 1, 3, 3]
+
+
+def test_a_history_has_a_childs_readings_oldest_first_and_their_grades_norms(store, api):
+    readings = [put(store, reading_events()) for _ in range(2)]
+    put(store, reading_events("Ben"))
+    api.patch("/v1/studies/default", json={"grade": 2})
+    asha = api.get(f"/v1/streams/{readings[0]}").json()["speaker_id"]
+    history = api.get(f"/v1/speakers/{asha}/history").json()
+    assert [reading["id"] for reading in history["readings"]] == readings
+    assert history["norms"]["winter"]["50"] == 84
+
+
+def test_a_recorder_is_listed_placed_and_commanded(store):
+    sent = []
+
+    async def send_command(device, message):
+        sent.append((device, message))
+
+    api = api_client(store, send_command=send_command)
+    study = api.post("/v1/studies", json={"name": "3B"}).json()["id"]
+    api.put("/v1/recorders/wing/3", json={"study": study})
+    assert api.post("/v1/recorders/wing/3/command", json={"type": "end"}).status_code == 409
+    recorders.report(store, "wing/3", online=True)
+    recorders.report(store, "wing/3", health={"spooled": 0})
+    [listed] = api.get(f"/v1/recorders?study={study}").json()["items"]
+    assert (listed["online"], listed["health"]) == (True, {"spooled": 0})
+    assert api.post("/v1/recorders/wing/3/command", json={"type": "end"}).status_code == 202
+    assert sent == [("wing/3", {"type": "end"})]
+
+
+@pytest.mark.parametrize(
+    "body", [b"a" * (2**20 + 1), iter([b"a" * 2**20, b"a"])], ids=["sized", "chunked"]
+)
+def test_a_body_over_the_limit_is_refused(sqlite_api, body):
+    assert sqlite_api.post("/v1/studies/default/roster", content=body).status_code == 413
+
+
+def test_the_openapi_description_loads_nothing_from_elsewhere(sqlite_api):
+    assert "/v1/streams/{id}/audio" in sqlite_api.get("/openapi.json").json()["paths"]
+    assert [sqlite_api.get(page).status_code for page in ("/docs", "/redoc")] == [404, 404]
+
+
+anything = st.none() | st.booleans() | st.integers() | st.text(st.characters(), max_size=8)
+
+
+@given(
+    changes=st.dictionaries(
+        st.sampled_from(["name", "grade", "vowels", "model", "retention_days", "id"]),
+        anything | st.lists(anything, max_size=2),
+        max_size=2,
+    ),
+    text=st.text(max_size=12),
+)
+def test_any_input_gets_an_answer_or_an_explanation(api, changes, text):
+    answers = [
+        api.patch(
+            "/v1/studies/default",
+            content=json.dumps(changes),
+            headers={"Content-Type": "application/json"},
+        ),
+        api.get("/v1/streams", params={"cursor": text, "q": text}),
+        api.get("/v1/studies/default/speakers", params={"q": text}),
+    ]
+    for answer in answers:
+        assert answer.status_code == 200 or set(answer.json()) == {"code", "message"}
+        assert answer.status_code < 500
