@@ -1,13 +1,16 @@
 """One WAV a token, with an index that `tonelark train tokens` reads."""
 
 import io
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 import numpy as np
 import soundfile
 
+from tonelark.audio.files import AudioFile
 from tonelark.errors import TonelarkError
 from tonelark.events import Token
 from tonelark.store.exports.files import File, Names, safe_name
@@ -51,7 +54,7 @@ def _with_margins(tokens: Sequence[Token]) -> list[tuple[float, float]]:
 
 
 def _cut(audio: Path | BinaryIO, spans: list[tuple[float, float]]) -> Iterator[bytes]:
-    with soundfile.SoundFile(audio) as file:
+    with _seekable(audio) as source, soundfile.SoundFile(source) as file:
         for start, end in spans:
             first, stop = (min(round(time * file.samplerate), file.frames) for time in (start, end))
             file.seek(first)
@@ -59,3 +62,19 @@ def _cut(audio: Path | BinaryIO, spans: list[tuple[float, float]]) -> Iterator[b
             subtype = file.subtype if file.subtype in {"PCM_24", "PCM_32", "FLOAT"} else "PCM_16"
             soundfile.write(wav := io.BytesIO(), samples, file.samplerate, subtype, format="WAV")
             yield wav.getvalue()
+
+
+@contextmanager
+def _seekable(audio: Path | BinaryIO) -> Iterator[Path | IO[bytes]]:
+    """A phone's formats cannot be cut at an exact sample until they are decoded."""
+    if not isinstance(audio, Path) or audio.suffix.lower() in {".wav", ".flac"}:
+        yield audio
+        return
+    with AudioFile(audio) as file, tempfile.TemporaryFile() as decoded:
+        with soundfile.SoundFile(
+            decoded, "w", file.rate, file.channels, "PCM_24", format="W64"
+        ) as out:
+            for block in file.blocks():
+                out.write(block)
+        decoded.seek(0)
+        yield decoded

@@ -1,0 +1,1 @@
+"""The unattended recorder: microphone, session, spool, outbox, broker, in that order."""

@@ -1,0 +1,117 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tonelark import TonelarkError
+from tonelark.events import Pause, StreamStart, Summary, decode_event
+from tonelark_clients.recorder.spool import FILE_NAME, Spool
+
+ROOMY = 10**7
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+# Written by the first release, and never to be edited: every later one must open it.
+VERSION_1 = """
+CREATE TABLE events (id INTEGER PRIMARY KEY AUTOINCREMENT, stream TEXT NOT NULL,
+    seq INTEGER NOT NULL, type TEXT NOT NULL, payload BLOB NOT NULL, essential INTEGER NOT NULL);
+CREATE INDEX first_to_go ON events (essential, id);
+CREATE TABLE open_streams (stream TEXT PRIMARY KEY, seq INTEGER NOT NULL);
+INSERT INTO events VALUES (7, 'a', 2, 'pause',
+    CAST('{"type":"pause","stream":"a","seq":2,"start":0,"end":1}' AS BLOB), 0);
+INSERT INTO open_streams VALUES ('a', 2);
+PRAGMA user_version = 1;
+"""
+
+
+def session(stream, pauses):
+    start = StreamStart(
+        mode="reading", device="room", speaker="Zoë", passage=None, started_at=EPOCH, models={}
+    )
+    events = [start, *(Pause(start=n, end=n + 1) for n in range(pauses))]
+    events.append(Summary(seconds=pauses, speech_seconds=0))
+    for seq, event in enumerate(events, 1):
+        event.stream, event.seq = stream, seq
+    return events
+
+
+def waiting(spool):
+    return [decode_event(entry.payload) for entry in spool.oldest(10**6)]
+
+
+@pytest.fixture
+def spool(tmp_path):
+    with closing(Spool(tmp_path / "spool", ROOMY)) as opened:
+        yield opened
+
+
+def test_events_leave_in_the_order_they_came_and_only_when_released(spool):
+    spool.add(first := session("b", 2))
+    spool.add(second := session("a", 1))
+    spool.release([spool.oldest(2)[1].id])
+    assert waiting(spool) == [first[0], *first[2:], *second]
+
+
+def test_a_power_cut_loses_nothing_and_its_stream_is_ended(spool, tmp_path):
+    spool.add(events := session("a", 3)[:-1])
+    as_the_disk_stood = shutil.copytree(tmp_path / "spool", tmp_path / "after")
+    with (as_the_disk_stood / f"{FILE_NAME}-wal").open("ab") as log:
+        log.write(b"half a page" * 200)
+    with closing(Spool(as_the_disk_stood, ROOMY)) as reopened:
+        *kept, last = waiting(reopened)
+    assert kept == events
+    assert (last.code, last.stream, last.seq) == ("interrupted", "a", 5)
+
+
+def test_a_full_spool_drops_the_oldest_details_and_keeps_every_total(tmp_path):
+    with closing(Spool(tmp_path, 200_000)) as spool:
+        for day in range(20):
+            spool.add(newest := session(f"day{day}", 400))
+        kept = waiting(spool)
+    assert (tmp_path / FILE_NAME).stat().st_size <= 200_000
+    assert kept[-len(newest) :] == newest
+    assert sum(event.type != "pause" for event in kept) == 40
+    assert spool.dropped == 20 * len(newest) - len(kept) > 0
+
+
+def test_a_delivered_name_is_wiped_from_the_disk(spool, tmp_path):
+    spool.add(session("a", 1))
+    spool.release(entry.id for entry in spool.oldest(10))
+    spool.close()
+    assert "Zoë".encode() not in b"".join(file.read_bytes() for file in tmp_path.glob("spool/*"))
+
+
+def test_only_the_starts_after_an_entry_are_shifted(spool):
+    spool.add(session("a", 0))
+    sent = spool.last_id
+    spool.add(session("b", 0))
+    spool.shift_starts(sent, timedelta(days=1))
+    assert [event.started_at.day for event in waiting(spool)[::2]] == [1, 2]
+
+
+def test_a_second_recorder_cannot_share_a_spool(spool, tmp_path):
+    with pytest.raises(TonelarkError, match="its own --data"):
+        Spool(tmp_path / "spool", ROOMY)
+
+
+def test_a_damaged_spool_is_set_aside_and_recording_goes_on(tmp_path):
+    (tmp_path / FILE_NAME).write_bytes(b"worn-out card" * 1000)
+    with closing(Spool(tmp_path, ROOMY)) as spool:
+        spool.add(events := session("a", 1))
+        assert waiting(spool) == events
+    assert (tmp_path / f"{FILE_NAME}.damaged").read_bytes().startswith(b"worn-out")
+
+
+def test_a_spool_from_the_first_release_opens(tmp_path):
+    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as db:
+        db.executescript(VERSION_1)
+    with closing(Spool(tmp_path, ROOMY)) as spool:
+        assert [(event.type, event.seq) for event in waiting(spool)] == [("pause", 2), ("error", 3)]
+
+
+def test_a_spool_from_a_later_release_is_left_alone(tmp_path):
+    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as db:
+        db.execute("PRAGMA user_version = 99")
+    with pytest.raises(TonelarkError, match="later Tonelark"):
+        Spool(tmp_path, ROOMY)
