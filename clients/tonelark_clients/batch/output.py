@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ from tonelark.events import (
     encode_event,
 )
 from tonelark_clients.batch.plan import Batch, Job
-from tonelark_clients.batch.work import Results, working
+from tonelark_clients.batch.work import unwatched, working
 from tonelark_clients.terminal import counted, tell
 
 if TYPE_CHECKING:
@@ -67,46 +68,34 @@ class _Faults:
             yield event
 
 
-class _Bar:
-    """A progress bar on standard error, where a person is there to see it."""
-
-    def __init__(self, stack: ExitStack) -> None:
-        self._stack = stack
-        self.advance = lambda _share: None
-
-    def show(self, files: int) -> None:
+class _ProgressBar:
+    def __init__(self, files: int) -> None:
         from rich import progress
         from rich.console import Console
 
-        columns = (
+        self.display = progress.Progress(
+            f"Annotating {counted(files, 'file')}",
             progress.BarColumn(),
             progress.TaskProgressColumn(),
             progress.TimeRemainingColumn(),
-        )
-        bar = progress.Progress(
-            f"Annotating {counted(files, 'file')}",
-            *columns,
             console=Console(stderr=True, soft_wrap=True),
             transient=True,
             redirect_stdout=sys.stdout.isatty(),
             refresh_per_second=4,
         )
-        task = self._stack.enter_context(bar).add_task("", total=files)
-        self.advance = lambda share: bar.advance(task, share)
+        self.advance = partial(self.display.advance, self.display.add_task("", total=files))
 
 
 def deliver(batch: Batch, destination: Destination, processes: int | None) -> bool:
     """Annotate and write everything. True if no file failed."""
     faults, saved = _Faults(destination), None
-    with ExitStack() as stack:
-        bar = _Bar(stack)
-        results: Results = stack.enter_context(
-            working(batch.jobs, processes, lambda share: bar.advance(share))
-        )
-        raw = destination.on_screen and destination.format != "table"
-        # Only now, since processes must not be forked while the bar's thread runs.
-        if sys.stderr.isatty() and not (raw and sys.stdout.isatty()):
-            bar.show(len(batch.jobs))
+    in_the_way = destination.on_screen and destination.format != "table" and sys.stdout.isatty()
+    bar = _ProgressBar(len(batch.jobs)) if sys.stderr.isatty() and not in_the_way else None
+    # In this order, since processes must not be forked while the bar's thread runs.
+    with (
+        working(batch.jobs, processes, bar.advance if bar else unwatched) as results,
+        bar.display if bar else nullcontext(),
+    ):
         outcomes = ((j, faults.watch(j, own)) for j, own in zip(batch.jobs, results, strict=True))
         if not destination.on_screen:
             saved = _save(outcomes, destination, destination.out or batch.root)

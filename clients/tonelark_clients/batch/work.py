@@ -25,15 +25,21 @@ _LARGEST_SHARE = 16
 """Files that go to a process at once. More would save little, and leave cores idle at the end."""
 
 
-def analyse(job: Job, progress: Progress = lambda _: None) -> Iterator[Message]:
+def unwatched(_share: float) -> None:
+    """The `Progress` of work that nobody watches."""
+
+
+def analyse(job: Job, progress: Progress = unwatched) -> Iterator[Message]:
     """One recording's events. The last is its `summary`, or an `error`."""
     analyzer, left = None, 1.0
     try:
         if job.path.is_dir():
             raise TonelarkError("bad_audio", f"There are no recordings in '{job.path}'.")
         with AudioFile(job.path) as file:
-            settings = job.settings() | {"channels": file.channels}
-            analyzer = Analyzer(rate=file.rate, stream=job.stream, **settings)
+            settings = job.settings()
+            analyzer = Analyzer(
+                rate=file.rate, channels=file.channels, stream=job.stream, **settings
+            )
             for block in file.blocks():
                 yield from analyzer.push(block)
                 share = min(left, len(block) / file.rate / file.seconds) if file.seconds else 0

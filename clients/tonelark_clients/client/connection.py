@@ -71,7 +71,8 @@ class Endpoint:
 
     def closed(self, closing: ConnectionClosed, said: Error | None) -> TonelarkError:
         """Why a connection ended, given the service's last `error` on it."""
-        kind = Interrupted if may_resume(closing.rcvd and closing.rcvd.code) else TonelarkError
+        code = closing.rcvd.code if closing.rcvd else None
+        kind = Interrupted if may_resume(code) else TonelarkError
         if said:
             return kind(said.code, said.message)
         return kind("disconnected", f"Lost the connection to {self.url}: {closing}.")

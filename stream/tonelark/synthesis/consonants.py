@@ -8,12 +8,12 @@ def _place(f2: float, f3: float, firmness: float, hiss: float, hertz: float, wid
 
 
 LIPS = _place(850, 2200, 0.6, 0.07, 1000, 6000)
-LIP_AND_TEETH = _place(1000, 2250, 0.6, 0.05, 5000, 12000)
-TEETH = _place(1450, 2650, 0.9, 0.04, 6000, 9000)
-RIDGE = _place(1650, 2700, 1, 0.28, 5600, 2200)
-BEHIND_RIDGE = _place(1850, 2550, 1.2, 0.35, 3000, 1800)
-PALATE = _place(2150, 3000, 1.2, 0.3, 4300, 2000)
-VELUM = _place(1850, 2250, 0.7, 0.2, 1900, 700)
+LIP_AND_TEETH = _place(1000, 2250, 0.6, 0.035, 5000, 12000)
+TEETH = _place(1450, 2650, 0.9, 0.03, 6000, 9000)
+RIDGE = _place(1650, 2700, 1, 0.18, 5800, 2200)
+BEHIND_RIDGE = _place(1850, 2550, 1.2, 0.22, 3000, 1800)
+PALATE = _place(2150, 3000, 1.2, 0.19, 4800, 2000)
+VELUM = _place(1850, 2250, 0.7, 0.13, 1900, 700)
 
 H = [Sound(500, 1500, 2500, 75, firmness=0.02, voicing=0, breath=0.16)]
 
@@ -35,4 +35,4 @@ def stop(
 
 
 def nasal(place: Sound, ms: float = 75) -> list[Sound]:
-    return [place._replace(ms=ms, hiss=0, voicing=0.42, nasality=1, muffling=0.05)]
+    return [place._replace(ms=ms, hiss=0, voicing=0.6, nasality=1, muffling=0.12)]

@@ -117,8 +117,9 @@ def _sounds(phone: str, following: str, stressed: bool) -> list[Sound]:
         # A stop is aspirated only before a vowel or a glide.
         return sounds if following[-1:] in set("012LRWY") else sounds[:2]
     ms, start, end = _VOWELS.get(phone) or _VOWELS[phone[:-1]]
-    ms, level = (ms * 1.1, 1) if stressed else (ms * 0.75, 0.75)
-    return [
-        Sound(*np.add(start, np.subtract(end, start) * glide), ms / 4, voicing=level * swell)
-        for glide, swell in ((0, 0.85), (0.1, 1), (0.6, 0.9), (1, 0.65))
-    ]
+    length, level = (1.1, 1.0) if stressed else (0.75, 0.75)
+    quarters = []
+    for glide, swell in ((0, 0.85), (0.1, 1), (0.6, 0.9), (1, 0.65)):
+        f1, f2, f3 = np.add(start, np.subtract(end, start) * glide)
+        quarters.append(Sound(f1, f2, f3, ms * length / 4, voicing=level * swell))
+    return quarters

@@ -86,7 +86,7 @@ def syllable(
 
     initial, final = to_initials(pinyin), to_finals(pinyin) or pinyin[1:-1]
     targets = _APICAL[initial] if final == "i" and initial in _APICAL else _FINALS.get(final)
-    if targets is None or pinyin[-1] not in _TONES:
+    if targets is None or pinyin[-1:] not in _TONES:
         raise TonelarkError("bad_settings", f"'{pinyin}' is not pinyin with a tone, such as ma3.")
     pitches, loudness = _TONES[pinyin[-1]]
     onset, length = sum(sound.ms for sound in _INITIALS[initial]), round(seconds * 1000)

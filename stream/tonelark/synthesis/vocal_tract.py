@@ -28,9 +28,9 @@ class Voice(NamedTuple):
 
 
 VOICES: dict[VoiceName, Voice] = {
-    "male": Voice(120, 1.0, 3000, 0.02),
-    "female": Voice(225, 1.17, 2000, 0.04),
-    "child": Voice(285, 1.34, 2500, 0.04),
+    "male": Voice(120, 1.0, 1800, 0.012),
+    "female": Voice(225, 1.17, 1100, 0.025),
+    "child": Voice(285, 1.34, 1600, 0.025),
 }
 
 
@@ -72,7 +72,8 @@ def render(
     """`melody` has points of (milliseconds, semitones from the voice's pitch)."""
     track = _tracks(sounds)
     milliseconds = np.arange(len(track["ms"]))
-    semitones = _smooth(np.interp(milliseconds, *zip(*melody, strict=True)), 70)
+    times, heights = np.transpose(melody)
+    semitones = _smooth(np.interp(milliseconds, times, heights), 70)
     wobble = _smooth(rng.normal(0, 0.5, len(milliseconds)), 50)
     f0 = voice.pitch * 2 ** ((semitones + wobble) / 12)
 
@@ -123,9 +124,10 @@ def _periods(
     hertz, period = _HERTZ / voice.scale, RATE / f0
     nasality, breath = now["nasality"], now["breath"]
     damping = 1 + 1.5 * nasality + 4 * np.minimum(breath / (now["voicing"] + 0.05), 1)
-    mouth = _resonance(hertz, now["f1"] + (270 - now["f1"]) * nasality**2, 45 + f0 / 5 * damping)
-    mouth *= _resonance(hertz, now["f2"], 60 + 30 * damping)
-    mouth *= _resonance(hertz, now["f3"], 100 + 40 * damping)
+    f1 = now["f1"] + (250 - now["f1"]) * nasality**2
+    mouth = _resonance(hertz, f1, f1 / 9 + (10 + f0 / 8) * damping)
+    mouth *= _resonance(hertz, now["f2"], 50 + 45 * damping)
+    mouth *= _resonance(hertz, now["f3"], 90 + 60 * damping)
     mouth *= np.prod([_resonance(hertz, *formant) for formant in _UPPER_FORMANTS], axis=0)
     mouth *= _resonance(hertz, 900, 300) / _resonance(hertz, 900 - 150 * nasality, 300)
 
@@ -143,8 +145,10 @@ def _periods(
     peak = now["hiss_hertz"] * voice.scale**0.7
     below = np.minimum(_HERTZ / peak, 1) ** (peak / now["hiss_width"] / 2)
     hissed = _unit(below / (1 + 2j * (_HERTZ - peak) / now["hiss_width"])) * now["hiss"]
-    spectra: Spectra = voiced + np.fft.rfft(white) * (aspirated + hissed)
-    return spectra * np.exp(-2j * np.pi * _LEAD / RATE * _HERTZ)
+    spectra: Spectra = voiced
+    spectra += np.fft.rfft(white) * (aspirated + hissed)
+    spectra *= np.exp(-2j * np.pi * _LEAD / RATE * _HERTZ)
+    return spectra
 
 
 def _resonance(

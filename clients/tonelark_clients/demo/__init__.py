@@ -1,0 +1,1 @@
+"""`tonelark demo`: synthetic `samples`, and the `show` that streams them through the service."""
