@@ -6,6 +6,7 @@ import random
 import re
 import socket
 import ssl
+import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from typing import Any, Self
 from urllib.parse import quote, unquote, urlsplit
 
 import aiomqtt
+from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from tonelark.errors import TonelarkError
@@ -24,6 +27,8 @@ _PORTS = {"mqtt": 1883, "mqtts": 8883}
 _KEEPALIVE_SECONDS = 20
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.25, 5.0
 _MAX_INCOMING = 10_000
+_STEADY_SECONDS = 5
+_REFUSED = "it refuses one of our topics, so check its access list"
 # Separators and wildcards, the service's own prefix, and what brokers refuse as not being text.
 _NOT_IN_TOPICS = re.compile(
     r"^_|[/+#%\x00-\x1f\x7f-\x9f\ufdd0-\ufdef"
@@ -99,17 +104,19 @@ async def stay_connected(
     `send` starts anew on each connection, and is cancelled when that drops.
     """
     tls_context = broker.tls_context()
-    delay = _FIRST_RETRY_SECONDS
+    delay, last_cause = _FIRST_RETRY_SECONDS, ""
     while True:
+        began = time.monotonic()
         try:
             async with _client(broker, tls_context, status_topic) as client:
                 try:
                     options = SubscribeOptions(qos=1, noLocal=True)
-                    await client.subscribe([(each, options) for each in topics])
+                    granted = await client.subscribe([(each, options) for each in topics])
+                    if any(isinstance(code, ReasonCode) and code.is_failure for code in granted):
+                        raise aiomqtt.MqttError(_REFUSED)
                     await client.publish(status_topic, "online", qos=1, retain=True)
                     _raise_if_cancelled()
                     log.info("Connected to the broker at %s.", broker)
-                    delay = _FIRST_RETRY_SECONDS
                     async with asyncio.TaskGroup() as tasks:
                         tasks.create_task(send(client))
                         async for message in client.messages:
@@ -119,20 +126,45 @@ async def stay_connected(
                     with suppress(aiomqtt.MqttError):
                         await client.publish(status_topic, "offline", 1, retain=True, timeout=1)
         except* aiomqtt.MqttError as errors:
-            if delay == _FIRST_RETRY_SECONDS:
-                log.warning("No broker at %s (%s). Still trying.", broker, errors.exceptions[0])
+            if time.monotonic() - began > _STEADY_SECONDS:
+                delay = _FIRST_RETRY_SECONDS
+            cause = str(errors.exceptions[0].__cause__ or errors.exceptions[0])
+            if delay == _FIRST_RETRY_SECONDS or cause != last_cause:
+                log.warning("Cannot use the broker at %s: %s. Still trying.", broker, cause)
+            last_cause = cause
         _raise_if_cancelled()
         await asyncio.sleep(delay * random.uniform(0.5, 1))
         delay = min(2 * delay, _LONGEST_RETRY_SECONDS)
 
 
-async def publish_all(client: aiomqtt.Client, messages: Iterable[tuple[str, bytes]]) -> None:
-    """Publish in order at QoS 1, and return when the broker has them all."""
-    await asyncio.gather(*(client.publish(where, payload, qos=1) for where, payload in messages))
+async def publish_all(
+    client: aiomqtt.Client,
+    messages: Iterable[tuple[str, bytes]],
+    properties: Properties | None = None,
+) -> None:
+    """Publish in order at QoS 1, and return when the broker has accepted them all."""
+    await asyncio.gather(*(client.publish(*each, 1, properties=properties) for each in messages))
+
+
+class _Client(aiomqtt.Client):
+    """aiomqtt takes a broker's refusal of a message for its acceptance, which would lose it."""
+
+    _refused = False
+
+    async def publish(self, *arguments: Any, **options: Any) -> None:
+        await super().publish(*arguments, **options)
+        if self._refused:
+            raise aiomqtt.MqttError(_REFUSED)
+
+    def _on_publish(
+        self, client: Any, userdata: Any, mid: int, reason_code: ReasonCode, properties: Properties
+    ) -> None:
+        self._refused |= reason_code.is_failure
+        super()._on_publish(client, userdata, mid, reason_code, properties)
 
 
 def _client(broker: Broker, tls: ssl.SSLContext | None, status_topic: str) -> aiomqtt.Client:
-    client = aiomqtt.Client(
+    client = _Client(
         broker.host,
         broker.port,
         username=broker.username,

@@ -11,6 +11,7 @@ from tonelark.events import Event
 from tonelark.settings import MAX_TEXT_CHARACTERS, Name, Seconds, Settings, parse_fields
 
 MAX_MESSAGE_BYTES = 2**20
+MAX_STREAMS = 1000
 IDLE_SECONDS = 60
 RESUME_SECONDS = 600
 
@@ -99,6 +100,16 @@ class Close(IntEnum):
 
 
 _BROKEN_FRAMES = (1002, 1003, 1007, 1009)
+_PASSING_FAULTS = {
+    "restarting": Close.RESTARTING,
+    "capacity": Close.TRY_LATER,
+    "disk_full": Close.TRY_LATER,
+    "store_unavailable": Close.TRY_LATER,
+}
+
+
+def close_code(error: TonelarkError) -> Close:
+    return _PASSING_FAULTS.get(error.code, Close.REFUSED)
 
 
 def may_resume(close_code: int | None) -> bool:
@@ -110,7 +121,16 @@ def encode_request(request: Request) -> str:
     return msgspec.json.encode(request).decode()
 
 
+def check_size(message: str | bytes) -> None:
+    size = len(message.encode(errors="replace") if isinstance(message, str) else message)
+    if size > MAX_MESSAGE_BYTES:
+        raise TonelarkError(
+            "limit", f"A message has {size:,} bytes; the limit is 1 MiB. Send smaller ones."
+        )
+
+
 def parse_request(text: str | bytes) -> Request:
+    check_size(text)
     try:
         fields = msgspec.json.decode(text, type=dict[str, Any])
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:

@@ -1,0 +1,179 @@
+"""`/v1/stream`: admits a client, starts or resumes its stream, and hands it to the pump."""
+
+import asyncio
+import logging
+from datetime import UTC, datetime
+
+import msgspec
+from starlette.websockets import WebSocket
+
+from tonelark.errors import TonelarkError
+from tonelark.events import Error, Ready, encode_event
+from tonelark.protocol import Close, Start, close_code, parse_request
+from tonelark.service.access import Access, Caller
+from tonelark.service.config import Config
+from tonelark.service.metrics import Metrics
+from tonelark.service.pump import TAKEN_OVER, Link, Pump, idle
+from tonelark.service.session import INTERNAL, Session
+from tonelark.service.sockets import Socket
+from tonelark.service.viewers import replay
+from tonelark.store import journal, models
+from tonelark.store.database import Store
+from tonelark.store.journal import Head, Opening, Write
+from tonelark.tokens.labeller import SHIPPED_MODELS
+
+log = logging.getLogger(__name__)
+
+
+class Streams:
+    def __init__(
+        self, config: Config, store: Store, access: Access, pump: Pump, metrics: Metrics
+    ) -> None:
+        self._config, self._store, self._access = config, store, access
+        self._pump, self._metrics = pump, metrics
+
+    async def connect(self, websocket: WebSocket) -> None:
+        socket = Socket.of(websocket)
+        await websocket.accept()
+        try:
+            if start := await self._first_message(socket):
+                caller = await asyncio.to_thread(self._access.identify, websocket, start.key)
+                if start.resume:
+                    await self._resume(socket, caller, start.resume, start.after)
+                else:
+                    await self._begin(socket, caller, start)
+        except TonelarkError as error:
+            self._metrics.refused.labels(error.code).inc()
+            log.info("A stream was refused.", extra={"outcome": error.code})
+            socket.close(close_code(error), error)
+        except Exception:
+            log.exception("A stream could not be opened.")
+            socket.close(Close.REFUSED, INTERNAL)
+
+    async def close_abandoned(self) -> None:
+        """Summarise the streams, of any worker, that were not resumed in time."""
+        seconds = self._config.resume_seconds
+        for head in await asyncio.to_thread(journal.abandoned, self._store, seconds):
+            if head.id in self._pump.links or self._pump.draining:
+                continue
+            if session := await asyncio.to_thread(self._claim_abandoned, head):
+                session.abandon()
+                await self._pump.serve(Link(session, head.study))
+
+    async def _first_message(self, socket: Socket) -> Start | None:
+        try:
+            async with asyncio.timeout(self._config.idle_seconds):
+                await socket.stirred.wait()
+        except TimeoutError:
+            raise idle(self._config.idle_seconds) from None
+        if not socket.inbox:
+            return None
+        first = socket.take_first()
+        if isinstance(first, str) and isinstance(start := parse_request(first), Start):
+            return start
+        raise TonelarkError("bad_message", 'Begin with the text message {"type": "start"}.')
+
+    async def _begin(self, socket: Socket, caller: Caller, start: Start) -> None:
+        with self._pump.room():
+            link = await asyncio.to_thread(self._open, caller, start)
+        log.info("A stream began.", extra={"stream": link.session.id, "mode": start.mode})
+        link.socket = socket
+        await self._pump.serve(link)
+
+    def _open(self, caller: Caller, start: Start) -> Link:
+        if start.after:
+            raise TonelarkError("bad_settings", "`after` needs `resume`, with the stream's id.")
+        if any("\0" in name for name in (start.device, start.speaker, start.title) if name):
+            raise TonelarkError("bad_settings", "A name holds a NUL character. Remove it.")
+        study = self._access.study_for(caller, start.study)
+        if start.recogniser not in (None, *self._config.recognisers):
+            raise TonelarkError(
+                "bad_model",
+                "This service does not offer that recogniser. Start it with --recogniser.",
+            )
+        opening = Opening(
+            study=study,
+            key=caller.key,
+            keep_audio=start.keep_audio,
+            rate=start.rate,
+            channels=start.channels,
+            grade=start.grade,
+            season=start.season,
+            title=start.title,
+        )
+        start = msgspec.structs.replace(start, model=self._model(start, study))
+        return Link(Session.new(start, opening), study, caller=caller)
+
+    def _model(self, start: Start, study: str) -> str | None:
+        """A client's `model` is only ever a name to look up. It never reaches the file system."""
+        if start.model in (SHIPPED_MODELS if start.mode == "tokens" else ["default"]):
+            return start.model
+        offered = self._config.models.get(start.model or "")
+        if folder := offered or models.folder_for(self._store, study, start.model, start.mode):
+            return str(folder)
+        if start.model is not None:
+            raise TonelarkError(
+                "bad_model",
+                "This service has no such model. Name a shipped one, one that the study has "
+                "retrained, or one given to `tonelark serve --model`. A path is not accepted.",
+            )
+        return None
+
+    async def _resume(self, socket: Socket, caller: Caller, stream: str, after: int | None) -> None:
+        head, session = await asyncio.to_thread(self._resumable, caller, stream), None
+        if head.state == "live":
+            await self._pump.evict(stream, TAKEN_OVER)
+            with self._pump.room(resuming=True):
+                head, session = await asyncio.to_thread(self._claim, head)
+        try:
+            received = session.received if session else head.received
+            socket.send_all([encode_event(Ready(stream=stream, received=received))])
+            # Without `after`, a stream that has ended still says how.
+            first = min(head.seq - (session is None) if after is None else after, head.seq)
+            await replay(self._store, socket, stream, first, self._config.patience_seconds)
+            if session:
+                log.info("A stream was resumed.", extra={"stream": stream})
+                await self._pump.serve(Link(session, head.study, socket, caller))
+            else:
+                socket.close(Close.DONE if head.state == "ended" else Close.REFUSED)
+        except TonelarkError:
+            if session:
+                session.close()
+            raise
+
+    def _resumable(self, caller: Caller, stream: str) -> Head:
+        caller.require("stream", caller.study)
+        head = None if "\0" in stream else journal.head(self._store, stream)
+        if head is None or not caller.may_resume(head):
+            raise self._cannot_resume()
+        waited = (datetime.now(UTC) - head.updated_at).total_seconds()
+        given_up = head.state != "live" and not head.connected
+        if given_up or (waited > self._config.resume_seconds and stream not in self._pump.links):
+            raise self._cannot_resume()
+        return head
+
+    def _claim(self, head: Head) -> tuple[Head, Session | None]:
+        if not (claimed := journal.claim(self._store, head.id)):
+            raise self._cannot_resume()
+        head, checkpoint = claimed
+        return head, Session.restored(head, checkpoint) if head.state == "live" else None
+
+    def _claim_abandoned(self, head: Head) -> Session | None:
+        claimed = journal.claim(self._store, head.id, head.epoch)
+        if not claimed or claimed[0].state != "live":
+            return None
+        head, checkpoint = claimed
+        try:
+            return Session.restored(head, checkpoint)
+        except TonelarkError as error:
+            last = Error(stream=head.id, seq=head.seq + 1, code=error.code, message=error.message)
+            journal.write(self._store, [Write(head.id, head.epoch, events=[last], connected=False)])
+            return None
+
+    def _cannot_resume(self) -> TonelarkError:
+        minutes = self._config.resume_seconds / 60
+        return TonelarkError(
+            "cannot_resume",
+            f"This key has no such stream that was live in the last {minutes:g} minutes. "
+            "Start a new stream.",
+        )

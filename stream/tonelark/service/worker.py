@@ -1,0 +1,139 @@
+"""One worker: its parts, its routes and its chores."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from contextlib import suppress
+from typing import Any
+
+from fastapi import Depends, FastAPI, Response
+from fastapi.responses import JSONResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from tonelark.errors import TonelarkError
+from tonelark.events import Annotation, Message
+from tonelark.protocol import Close
+from tonelark.service.access import Access
+from tonelark.service.api import create_app, whole_service_viewer
+from tonelark.service.bridge import Bridge
+from tonelark.service.config import Config
+from tonelark.service.metrics import Metrics
+from tonelark.service.pump import DELETED, RESTARTING, Pump
+from tonelark.service.streams import Streams
+from tonelark.service.viewers import Progress, Viewers
+from tonelark.store import erase
+from tonelark.store.database import Store, StoreError
+
+log = logging.getLogger(__name__)
+
+_KEY_CHECK_SECONDS, _RETENTION_SECONDS = 2, 3600
+_SWEEPS_A_RESUME_PERIOD = 40
+_OUTBOX_GRACE_SECONDS = 3
+_LAPSED = TonelarkError("unauthorized", "This needs a key that is still good. Sign in again.")
+
+
+class Worker:
+    def __init__(self, config: Config, store: Store, name: str) -> None:
+        self.store = store
+        self._config = config
+        self._access = Access(store, config.host, config.public_urls)
+        self._metrics = metrics = Metrics(name)
+        self._viewers = Viewers(config, store, self._access, metrics)
+        self._bridge = config.mqtt and Bridge(config.mqtt, name, store, self._viewers, metrics)
+        self._pump = Pump(config, store, metrics, self._deliver)
+        self._streams = Streams(config, store, self._access, self._pump, metrics)
+        metrics.streams.set_function(lambda: len(self._pump.links))
+        metrics.viewers.set_function(lambda: len(self._viewers.connected))
+
+    def app(self) -> FastAPI:
+        app = create_app(
+            self.store,
+            self._access,
+            self._config.dashboard,
+            send_command=self._bridge.command if self._bridge else None,
+            forget=self._forget,
+        )
+        app.add_api_websocket_route("/v1/stream", self._streams.connect)
+        app.add_api_websocket_route("/v1/events", self._viewers.connect)
+        app.add_api_route("/healthz", self.health, tags=["Service"])
+        app.add_api_route(
+            "/metrics", self.metrics, tags=["Service"], dependencies=[Depends(whole_service_viewer)]
+        )
+        return app
+
+    def jobs(self) -> list[Coroutine[Any, Any, None]]:
+        """What runs for as long as the worker does."""
+        sweep_seconds = self._config.resume_seconds / _SWEEPS_A_RESUME_PERIOD
+        return [
+            self._pump.run(),
+            self._viewers.follow(self._pump.links),
+            _every(sweep_seconds, self._streams.close_abandoned),
+            _every(_KEY_CHECK_SECONDS, self._drop_lapsed),
+            _every(_RETENTION_SECONDS, self._expire),
+            *([self._bridge.run()] if self._bridge else []),
+        ]
+
+    async def drain(self) -> None:
+        await self._pump.drain()
+        self._viewers.close_all(RESTARTING)
+        if self._bridge and self._bridge.client:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._bridge.outbox.emptied.wait(), _OUTBOX_GRACE_SECONDS)
+
+    async def health(self) -> JSONResponse:
+        """200 when this worker can take a stream, else 503 and the reason."""
+        problem = self._pump.refusal() or self._pump.recent_store_fault()
+        try:
+            if not problem:
+                await asyncio.to_thread(self.store.ping)
+        except StoreError as error:
+            problem = error
+        if problem:
+            return JSONResponse({"code": problem.code, "message": problem.message}, 503)
+        return JSONResponse({"status": "ok"})
+
+    async def metrics(self) -> Response:
+        """This worker's figures, for Prometheus."""
+        return Response(generate_latest(self._metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    def _deliver(
+        self, progress: Progress, messages: Sequence[Message], payloads: Sequence[bytes]
+    ) -> None:
+        self._metrics.events.inc(sum(isinstance(each, Annotation) for each in messages))
+        self._viewers.deliver(progress, messages, payloads)
+        if self._bridge:
+            self._bridge.deliver(progress, messages, payloads)
+
+    async def _forget(self, streams: list[str]) -> None:
+        await asyncio.gather(
+            *(self._pump.evict(s, DELETED) for s in self._pump.links.keys() & streams)
+        )
+        if self._bridge:
+            self._bridge.outbox.forget(set(streams))
+
+    async def _expire(self) -> None:
+        if gone := await asyncio.to_thread(erase.expire, self.store, self._config.retention_days):
+            log.info("Deleted %d streams that were past their retention period.", len(gone))
+            await self._forget(gone)
+
+    async def _drop_lapsed(self) -> None:
+        # A stream that began before there was any key may finish: it cannot be recorded again.
+        keyed = {link: link.caller for link in self._pump.links.values() if link.caller}
+        callers = {caller for caller in keyed.values() if caller.key}
+        callers |= {viewer.caller for viewer in self._viewers.connected}
+        if callers and (lapsed := await asyncio.to_thread(self._access.lapsed, callers)):
+            self._viewers.close_all(_LAPSED, lapsed)
+            for link, caller in keyed.items():
+                if caller.key and caller in lapsed:
+                    link.part(Close.REFUSED, _LAPSED)
+
+
+async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            await chore()
+        except StoreError as error:
+            log.warning(error.message)
+        except Exception:
+            log.exception("A chore failed.")
+        await asyncio.sleep(seconds)
