@@ -1,0 +1,93 @@
+"""Ways to turn speech into sound of the same length and loudness that is not the words."""
+
+from collections.abc import Callable
+
+import numpy as np
+import scipy.ndimage
+import scipy.signal
+from numpy.random import Generator
+
+from tonelark.audio.resample import RATE
+from tonelark.learn import augment
+from tonelark.state import Floats
+
+_FADE = np.linspace(0, 1, RATE // 200, dtype=np.float32)
+_STFT = scipy.signal.ShortTimeFFT(scipy.signal.get_window("hann", 512), 256, RATE)
+
+
+def faded(piece: Floats) -> Floats:
+    """With 5 ms ramps, so that a splice makes no click."""
+    ramp, piece = _FADE[: len(piece) // 2], piece.copy()
+    piece[: len(ramp)] *= ramp
+    piece[len(piece) - len(ramp) :] *= ramp[::-1]
+    return piece
+
+
+def _envelope(speech: Floats, seconds: float) -> Floats:
+    power = scipy.ndimage.uniform_filter1d(speech**2, int(seconds * RATE))
+    envelope: Floats = np.sqrt(np.maximum(power, 0)) + 0.03 * speech.std()
+    return envelope
+
+
+def _flattened(speech: Floats, amount: float) -> Floats:
+    flat: Floats = speech * (_envelope(speech, 0.4) / _envelope(speech, 0.03)) ** amount
+    return flat
+
+
+def muffled(speech: Floats, rng: Generator) -> Floats:
+    """Mumbling behind closed lips: no upper formants, and an even level."""
+    cut = rng.uniform(350, 1000)
+    dull = augment.shape_spectrum(speech, [cut, 2 * cut, 8000], [0, -rng.uniform(20, 45), -55])
+    return _flattened(dull, rng.uniform(0, 0.8))
+
+
+def _blurred(speech: Floats, seconds: float, flatten: float) -> Floats:
+    """Keep the pitch, and average the formants over time."""
+    spectra = _STFT.stft(speech)
+    shape = np.sqrt(scipy.ndimage.uniform_filter1d(np.abs(spectra) ** 2, 15, axis=0).clip(1e-12))
+    blurred = scipy.ndimage.uniform_filter1d(shape, int(seconds / _STFT.delta_t), axis=1)
+    gain = blurred / (shape + 0.1 * blurred)
+    gain *= (shape.sum(axis=0) / blurred.sum(axis=0)) ** (1 - flatten)
+    changed: Floats = _STFT.istft(spectra * gain, k1=len(speech)).astype(np.float32)
+    return changed
+
+
+def slurred(speech: Floats, rng: Generator) -> Floats:
+    """Mumbling with a slack tongue: the sounds run into each other."""
+    return _blurred(speech, rng.uniform(0.2, 0.4), rng.uniform(0.4, 0.8))
+
+
+def droned(speech: Floats, rng: Generator) -> Floats:
+    """The tune and rhythm of the sentence, all on one vowel."""
+    return _blurred(speech, 3, rng.uniform(0, 0.5))
+
+
+def _syllable(speech: Floats, rng: Generator) -> Floats:
+    length = min(int(rng.uniform(0.18, 0.34) * RATE), len(speech))
+    loudness = _envelope(speech, 0.1).astype(np.float64) ** 4
+    centre = rng.choice(len(speech), p=loudness / loudness.sum())
+    first = np.clip(centre - length * 2 // 3, 0, len(speech) - length)
+    window = scipy.signal.get_window(("tukey", rng.uniform(0.2, 0.8)), length)
+    piece: Floats = speech[first : first + length] * window.astype(np.float32)
+    return piece
+
+
+def babbled(speech: Floats, rng: Generator) -> Floats:
+    """One to three syllables, over and over."""
+    syllables = [_syllable(speech, rng) for _ in range(rng.integers(1, 4))]
+    order = rng.integers(len(syllables), size=len(speech) // min(map(len, syllables)) + 1)
+    return np.concatenate([syllables[each] for each in order])[: len(speech)]
+
+
+def scrambled(speech: Floats, rng: Generator) -> Floats:
+    """Scraps shorter than a syllable, in a random order."""
+    scraps = np.array_split(speech, max(2, int(len(speech) / RATE / rng.uniform(0.06, 0.16))))
+    return np.concatenate([faded(scraps[each]) for each in rng.permutation(len(scraps))])
+
+
+def backwards(speech: Floats, rng: Generator) -> Floats:
+    return speech[::-1]
+
+
+Garble = Callable[[Floats, Generator], Floats]
+GARBLES: list[Garble] = [muffled, slurred, droned, babbled, scrambled, backwards]

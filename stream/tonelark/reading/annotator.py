@@ -1,0 +1,299 @@
+"""Reading mode: frames in; syllables, pauses, sentences, words and skill out."""
+
+from collections.abc import Iterable, Sequence
+from math import inf
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from msgspec import Struct, field
+
+from tonelark.annotator import Annotator, Due
+from tonelark.errors import TonelarkError
+from tonelark.events import (
+    Annotation,
+    AudioWarning,
+    Pause,
+    Sentence,
+    Skill,
+    SpeechEnd,
+    Summary,
+    Word,
+)
+from tonelark.frames import STEP, Frames, table
+from tonelark.frames.tracks import seconds_at
+from tonelark.reading import features
+from tonelark.reading.conditions import Conditions
+from tonelark.reading.nuclei import find_nuclei, nuclei_model_name
+from tonelark.reading.passage import Passage, read_passage
+from tonelark.reading.screens import add_mark, cue_screens
+from tonelark.reading.sentences import Reading, Sentences
+from tonelark.reading.skill import Assessment, fluency_inputs, load_skill_model
+from tonelark.reading.voice import BLOCK, LAG, Block, Voice
+from tonelark.settings import Settings
+from tonelark.state import Floats, no_floats, pack, unpack
+
+if TYPE_CHECKING:
+    from tonelark.reading.words.follower import Follower, Progress
+
+_SKILL_EVERY = 4.0
+_NEARLY_WHOLE = 0.7
+"""The share of a last sentence that must be heard for it to count as reached."""
+_MISMATCH = "The word model does not fit this voice, so the reading is judged by its sound alone."
+
+
+class _State(Struct):
+    sentences: Sentences
+    voice: Voice = field(default_factory=Voice)
+    conditions: Conditions = field(default_factory=Conditions)
+    assessment: Assessment = field(default_factory=Assessment)
+    rows: list[Floats] = field(default_factory=list)
+    """Frames that do not make a whole block yet, and their `samples` for a large recogniser."""
+    samples: list[Floats] = field(default_factory=list)
+    taken: int = 0
+    closed: int = 0
+    skill_time: float = 0
+    warned: bool = False
+    follower: bytes = b""
+
+
+class ReadingAnnotator(Annotator):
+    def __init__(self, settings: Settings) -> None:
+        self._model = load_skill_model(settings.model)
+        self._text = text = _passage(settings)
+        self._expected = text.syllables if text else settings.syllables
+        self._follower = _follower(text, settings)
+        self._keeps_samples = bool(self._follower and settings.recogniser)
+        self._has_cues = settings.intervals is not None
+        self._state = _State(Sentences(cue_screens(settings.intervals or ()), self._has_cues))
+        self.models = {"nuclei": nuclei_model_name(), "reading": self._model.name}
+        if self._follower:
+            self.models |= self._follower.models
+        if text:
+            self.passage = text.sentences
+            self.words = [[word.text for word in words] for words in text.by_sentence()]
+        if (
+            self._has_cues
+            and self._expected
+            and len(self._expected) != len(settings.intervals or ())
+        ):
+            raise TonelarkError("bad_settings", "Give one interval for each sentence of the text.")
+
+    @property
+    def state(self) -> _State:
+        self._state.follower = pack(self._follower.state) if self._follower else b""
+        return self._state
+
+    @state.setter
+    def state(self, state: _State) -> None:
+        self._state = state
+        if self._follower:
+            self._follower.state = unpack(state.follower, type(self._follower.state))
+
+    def step(self, frames: Frames) -> list[Due]:
+        return self.step_all([self], [frames])[0]
+
+    @classmethod
+    def step_all(cls, annotators: Sequence[Self], frames: Sequence[Frames]) -> list[list[Due]]:
+        due: list[list[Due]] = [[] for _ in annotators]
+        ready = [
+            (annotator, whole, own_due)
+            for annotator, own, own_due in zip(annotators, frames, due, strict=True)
+            if (whole := annotator._whole_blocks(own))
+        ]
+        if followed := [(each._follower, whole) for each, whole, _ in ready if each._follower]:
+            followed[0][0].listen_all(*zip(*followed, strict=True))
+        windows = [each._state.voice.window(whole.rows) for each, whole, _ in ready]
+        nuclei = find_nuclei([window[:, table.MEL] for window in windows])
+        for (annotator, _, own_due), window, own in zip(ready, windows, nuclei, strict=True):
+            for block in annotator._state.voice.scan(window, own):
+                own_due += [(block.stop + LAG - 1, event) for event in annotator._decide(block)]
+        return due
+
+    def mark(self, sentence: int, time: float) -> None:
+        if self._has_cues:
+            raise TonelarkError("bad_message", "This stream has intervals, so it takes no marks.")
+        last = len(self._expected) - 1 if self._expected else inf
+        if not 0 <= sentence <= last:
+            raise TonelarkError(
+                "bad_message", f"There is no sentence {sentence}. They count from 0 to {last}."
+            )
+        add_mark(self._state.sentences.screens, sentence, time)
+
+    def finish(self, seconds: float) -> list[Annotation]:
+        state, voice = self._state, self._state.voice
+        rest = self._release(sum(map(len, state.rows)))
+        window = voice.window(voice.flushing(rest.rows))
+        events: list[Annotation] = []
+        for block in voice.scan(window, find_nuclei([window[:, table.MEL]])[0]):
+            if block.stop <= rest.stop:
+                state.conditions.watch(block)
+            events += self._follow_voice(block)
+        if self._follower:
+            self._follower.listen_all([self._follower], [rest])
+        self._turn_screens(seconds, passed_by=seconds + 0.05)
+        if self._follower:
+            events += self._place(self._follower.finish(seconds))
+        events += self._annotate(state.sentences.finish(voice, seconds, self._expected), seconds)
+        for event in events:
+            if isinstance(event, SpeechEnd):
+                event.time = min(event.time, seconds)
+        if events and isinstance(events[-1], Skill):
+            events.pop()
+        skill = self._skill(seconds)
+        skill.final = True
+        return [*events, skill, self._summary(skill)]
+
+    def _whole_blocks(self, frames: Frames) -> Frames | None:
+        state = self._state
+        if self._keeps_samples and frames.samples is not None:
+            state.samples.append(frames.samples)
+        if not len(frames):
+            return None
+        whole = (frames.stop - state.taken) // BLOCK * BLOCK
+        state.rows.append(frames.rows if whole else frames.rows.copy())
+        return self._release(whole) if whole else None
+
+    def _release(self, count: int) -> Frames:
+        state = self._state
+        rows = np.concatenate(state.rows or [no_floats(table.COLUMNS)])
+        samples = np.concatenate(state.samples or [no_floats()]) if self._keeps_samples else None
+        state.rows, state.samples = [rows[count:].copy()], []
+        state.taken += count
+        return Frames(state.taken - count, rows[:count], samples)
+
+    def _decide(self, block: Block) -> list[Annotation]:
+        state, stop = self._state, block.stop + LAG
+        time, settled = seconds_at(stop), inf
+        if block.stop > 0:
+            state.conditions.watch(block)
+        events = self._follow_voice(block)
+        self._turn_screens(time, passed_by=time)
+        if self._follower:
+            events += self._place(self._follower.advance(stop))
+            progress = self._follower.progress()
+            settled = progress.settled
+            if not (progress.fits or state.warned):
+                state.warned = True
+                events.append(AudioWarning(time=time, code="model_mismatch", message=_MISMATCH))
+        readings = state.sentences.close(state.voice, block.stop, settled, self._expected)
+        events += self._annotate(readings, time)
+        if time >= state.skill_time + _SKILL_EVERY:
+            events.append(self._skill(time))
+        return events
+
+    def _follow_voice(self, block: Block) -> list[Annotation]:
+        state = self._state
+        events = state.voice.follow(block)
+        for event in events:
+            if isinstance(event, Pause):
+                state.assessment.features.pauses.add(event.end - event.start)
+            elif isinstance(event, SpeechEnd):
+                state.conditions.note_voice()
+        return events
+
+    def _turn_screens(self, time: float, passed_by: float) -> None:
+        state = self._state
+        for screen in state.sentences.screens:
+            if screen.start >= time:
+                return
+            if not screen.shown:
+                screen.shown = state.sentences.screened = True
+                if self._follower:
+                    self._follower.show(screen.index, screen.start)
+            if screen.trouble is None and screen.end <= passed_by:
+                screen.trouble = state.conditions.trouble(state.voice, screen.end - screen.start)
+                if self._follower:
+                    self._follower.leave(min(screen.end, time), heard=not screen.trouble)
+
+    def _place(self, words: list[Word]) -> list[Word]:
+        """Tell the syllables which sentence their word is in."""
+        for word in words:
+            if self._text and word.label != "incorrect" and word.start is not None and word.end:
+                for beat in reversed(self._state.voice.beats):
+                    if beat.nucleus * STEP < word.start - 0.04:
+                        break
+                    if beat.nucleus * STEP <= word.end + 0.04:
+                        beat.sentence = self._text.words[word.index].sentence
+        return words
+
+    def _annotate(self, readings: Iterable[Reading], time: float) -> list[Annotation]:
+        return [
+            event for each in readings for event in (self._sentence(each, time), self._skill(time))
+        ]
+
+    def _sentence(self, reading: Reading, time: float) -> Sentence:
+        state, assessment, heard = self._state, self._state.assessment, len(reading.beats)
+        expected = self._expected[reading.number] if self._expected else None
+        centroids = features.centroid_counts(reading.speech)
+        measures = features.timing(reading.beats, expected) | features.dynamics(reading.speech)
+        measures |= features.spectral_dynamics(centroids)
+        if self._follower:
+            scores = self._follower.sentence_features(reading.number)
+            measures |= {f"words_{name}": float(value) for name, value in scores.items()}
+        if heard:
+            inputs, progress = fluency_inputs(measures, heard, expected), self._progress()
+            measures["fluency"] = self._model.fluency(inputs, bool(progress and progress.fits))
+            assessment.add_fluency(measures["fluency"], heard)
+        else:
+            measures["fluency"] = np.nan
+        trouble = reading.trouble
+        if trouble is None:
+            trouble = state.conditions.trouble(state.voice, inf)
+        reached = reading.passed or heard >= _NEARLY_WHOLE * (expected or 0)
+        if trouble:
+            assessment.spoiled, assessment.spoiled_by = assessment.spoiled + 1, trouble
+        elif reached or heard:
+            assessment.features.add(measures, heard, expected if reached else None, centroids)
+            assessment.update(self._model, state.sentences.screened)
+        state.closed += 1
+        return Sentence(
+            index=reading.number,
+            start=reading.start,
+            end=min(reading.end, time),
+            syllables=heard,
+            expected_syllables=expected,
+            features=features.reported(measures),
+        )
+
+    def _progress(self) -> "Progress | None":
+        return self._follower.progress() if self._follower else None
+
+    def _skill(self, time: float) -> Skill:
+        state = self._state
+        state.skill_time = time
+        trouble = state.conditions.trouble(state.voice, _SKILL_EVERY)
+        return state.assessment.estimate(
+            self._model, self._progress(), trouble, bool(self._expected), time
+        )
+
+    def _summary(self, skill: Skill) -> Summary:
+        state, progress = self._state, self._progress()
+        return Summary(
+            seconds=skill.time,
+            speech_seconds=min(seconds_at(state.voice.speech_frames), skill.time),
+            sentences=state.closed,
+            syllables=state.voice.syllables,
+            pauses=state.assessment.features.pauses.count,
+            category=skill.category,
+            fluency=skill.fluency,
+            words=progress.labels if progress else None,
+            errors=progress.errors if progress else None,
+            reading_seconds=progress.reading_seconds if progress else None,
+            wcpm=skill.wcpm,
+            accuracy=skill.accuracy,
+            percentile=skill.percentile,
+        )
+
+
+def _passage(settings: Settings) -> Passage | None:
+    if not settings.text or (isinstance(settings.text, str) and settings.text.isspace()):
+        return None
+    return read_passage(settings.text, settings.language, settings.syllables)
+
+
+def _follower(passage: Passage | None, settings: Settings) -> "Follower | None":
+    if not (passage and settings.words and passage.language == "en"):
+        return None
+    from tonelark.reading.words.follower import Follower
+
+    return Follower(passage, settings)

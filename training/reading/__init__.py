@@ -1,0 +1,1 @@
+"""Rebuilds the shipped reading models: `python -m training.reading CORPORA WORK`."""

@@ -1,0 +1,59 @@
+"""Word and phone times for the corpora, by forced alignment with pocketsphinx."""
+
+import json
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from pocketsphinx import Decoder
+
+from tonelark.learn import corpora
+from tonelark.learn.corpora import Utterance
+
+_SENTENCES_A_TRAINING_SPEAKER = 12
+_LONGEST_SECONDS = 11
+
+
+def alignments(folder: Path, cache: Path) -> dict[str, Any]:
+    """`words` and `phones` by each utterance's path in its index. Some cannot be aligned."""
+    if not cache.exists():
+        decoder = Decoder(lm=None, bestpath=False, loglevel="FATAL")
+        taken: Counter[str] = Counter()
+        found = {}
+        for each in corpora.utterances(folder / "reading") + corpora.utterances(
+            folder / "native-reading"
+        ):
+            enough = each.part == "train" and taken[each.speaker] >= _SENTENCES_A_TRAINING_SPEAKER
+            if enough or each.record["seconds"] > _LONGEST_SECONDS or taken[each.speaker] >= 20:
+                continue
+            if times := _align(decoder, each):
+                found[each.record["path"]] = times
+                taken[each.speaker] += 1
+        cache.write_text(json.dumps(found))
+    loaded: dict[str, Any] = json.loads(cache.read_text())
+    return loaded
+
+
+def _align(decoder: Decoder, utterance: Utterance) -> dict[str, Any] | None:
+    audio = (corpora.load(utterance.path).clip(-1, 1) * 32767).astype("<i2").tobytes()
+    try:
+        for prepare in (
+            lambda: decoder.set_align_text(utterance.text.lower()),
+            decoder.set_alignment,
+        ):
+            prepare()
+            decoder.start_utt()
+            decoder.process_raw(audio, full_utt=True)
+            decoder.end_utt()
+    except RuntimeError:
+        return None
+    alignment = decoder.get_alignment()
+    words = [_span(word) for word in alignment.words() if word.name[0] not in "<[+"]
+    if len(words) != len(utterance.text.split()):
+        return None
+    return {"words": words, "phones": [[phone.name, *_span(phone)] for phone in alignment.phones()]}
+
+
+def _span(entry: Any) -> list[float]:
+    # Pocketsphinx counts 10 ms frames by where their 26 ms windows start.
+    return [round(frame / 100 + 0.008, 3) for frame in (entry.start, entry.start + entry.duration)]
