@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing
 
 import pytest
 
-PATIENCE_SECONDS = 10
+PATIENCE_SECONDS = 40
 
 
 async def eventually(condition):

@@ -1,30 +1,28 @@
 """`tonelark record`: its options, from the command line, the environment or a file."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
-import typer
+from typer import Context, Option
 
 from tonelark.errors import TonelarkError
 from tonelark_clients.commands.data_options import data_folder
+from tonelark_clients.commands.options import Analysis, with_groups
 
 _PATHS = {"data", "text", "ca_file"}
 
 
-def _option(name: str, help: str, metavar: str | None = None, **more: Any) -> Any:
-    variable = f"TONELARK_{name.upper().replace('-', '_')}"
-    return typer.Option(f"--{name}", envvar=variable, metavar=metavar, help=help, **more)
-
-
-def _read_config(context: typer.Context, path: Path | None) -> None:
+def _read_config(context: Context, path: Path | None) -> None:
     """A file's values become the defaults, so the environment and the command line win."""
-    if path is None:
-        return
     import difflib
     import tomllib
 
     from tonelark.tables import read_text
 
+    context.auto_envvar_prefix = "TONELARK"
+    if path is None:
+        return
     try:
         written = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
@@ -37,74 +35,72 @@ def _read_config(context: typer.Context, path: Path | None) -> None:
         if (name := key.lower().replace("-", "_")) not in known:
             (nearest,) = difflib.get_close_matches(name, known, n=1, cutoff=0)
             raise TonelarkError("bad_file", f"{path.name}: no option '{key}'. Is it '{nearest}'?")
-        text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-        defaults[name] = path.parent / Path(text).expanduser() if name in _PATHS else text
+        items = [str(item).strip() for item in (value if isinstance(value, list) else [value])]
+        if name in _PATHS:
+            items = [str(path.parent / Path(item).expanduser()) for item in items]
+        defaults[name] = items if name == "pronounce" else ",".join(items)
 
 
+@with_groups
 def record(
-    device: Annotated[str, _option("device", "This recorder's name, as in its topics.", "NAME")],
-    mqtt: Annotated[str | None, _option("mqtt", "The broker: mqtt:// or mqtts://.", "URL")] = None,
+    device: Annotated[str, Option(metavar="NAME", help="This recorder's name in MQTT topics.")],
+    analysis: Analysis,
+    mqtt: Annotated[
+        str | None,
+        Option(metavar="URL", help="The broker: mqtt://HOST, or mqtts://USER:PASS@HOST."),
+    ] = None,
     data: Annotated[
-        Path | None, _option("data", "Where events wait for the broker.", "DIR")
+        Path | None,
+        Option(metavar="DIR", help="Where events wait.", show_default="in your user data folder"),
     ] = None,
     input: Annotated[
         str | None,
-        _option("input", "Part of a microphone's name, or a file to play.", "MICROPHONE_OR_FILE"),
+        Option(
+            metavar="MICROPHONE_OR_FILE", help="Part of a microphone's name, or a file to play."
+        ),
     ] = None,
-    mode: Annotated[
-        Literal["tokens", "reading"], _option("mode", "What to listen for.")
-    ] = "tokens",
-    text: Annotated[Path | None, _option("text", "The passage: .txt or .srt.", "FILE")] = None,
-    language: Annotated[str | None, _option("language", "Of the passage.", "CODE")] = None,
-    speaker: Annotated[str | None, _option("speaker", "Who is speaking.", "NAME")] = None,
-    vowels: Annotated[str | None, _option("vowels", "The study's vowels.", "e,i,u")] = None,
-    model: Annotated[str | None, _option("model", "Your own trained model.", "DIR")] = None,
-    wait: Annotated[bool, _option("wait", "Analyse nothing until a start command.")] = False,
-    feed_service: Annotated[
-        bool, _option("feed-service", "Keep each event until a service has stored it.")
-    ] = False,
-    spool_mb: Annotated[
-        int, _option("spool-mb", "The most that may wait on disk.", "MB", min=1)
-    ] = 256,
-    compact: Annotated[bool, _option("compact", "Also publish events in 256 bytes.")] = False,
-    home_assistant: Annotated[bool, _option("home-assistant", "Publish its discovery.")] = False,
+    wait: Annotated[bool, Option(help="Analyse nothing until a start command.")] = False,
+    feed_service: Annotated[bool, Option(help="Keep events until a service stores them.")] = False,
+    spool_mb: Annotated[int, Option(min=1, metavar="MB", help="The most that may wait.")] = 256,
+    compact: Annotated[bool, Option(help="Also publish each event in 256 bytes.")] = False,
+    home_assistant: Annotated[bool, Option(help="Appear as a device in Home Assistant.")] = False,
     server: Annotated[
-        str | None, _option("server", "Send the audio to this service to be analysed.", "URL")
+        str | None, Option(metavar="URL", help="Send the audio to this service to be analysed.")
     ] = None,
-    key: Annotated[str | None, _option("key", "The key for --server.", "KEY")] = None,
-    keep_audio: Annotated[bool, _option("keep-audio", "Have --server keep the audio.")] = False,
+    key: Annotated[str | None, Option("--key", metavar="KEY", help="For --server.")] = None,
+    keep_audio: Annotated[bool, Option(help="Have --server store the audio too.")] = False,
     ca_file: Annotated[
-        Path | None, _option("ca-file", "The certificate authority to trust.", "FILE")
+        Path | None, Option(metavar="FILE", help="A certificate to trust for mqtts and https.")
     ] = None,
     config: Annotated[
         Path | None,
-        _option("config", "These options as TOML.", "FILE", callback=_read_config, is_eager=True),
+        Option(
+            envvar="TONELARK_CONFIG",
+            metavar="FILE",
+            help="These options, as TOML.",
+            callback=_read_config,
+            is_eager=True,
+        ),
     ] = None,
 ) -> None:
-    """Run unattended: analyse a microphone here, and publish only the events."""
+    """Run unattended: analyse a microphone here, and publish only the events.
+
+    Each option can also be set in the environment: --feed-service as TONELARK_FEED_SERVICE.
+    """
     from tonelark.mqtt import Broker
-    from tonelark.reading.texts import text_beside, text_settings
+    from tonelark.reading.texts import text_beside
     from tonelark_clients.recorder.options import Options
     from tonelark_clients.recorder.program import open_input, run
 
     source, file = open_input(input)
-    text = text or (text_beside(file) if file and mode == "reading" else None)
-    session = {
-        "mode": mode,
-        "language": language,
-        "speaker": speaker,
-        "vowels": vowels and vowels.replace(",", " ").split(),
-        "model": model,
-        "keep_audio": keep_audio,
-        **(text_settings(text) if text else {}),
-    }
+    if file and analysis.mode == "reading" and not (analysis.text or analysis.passage):
+        analysis = replace(analysis, text=text_beside(file))
+    only_for_the_server = server and mqtt and mqtt.startswith("mqtt:")
     options = Options(
         device=device,
         data=data or data_folder(None) / "recorder",
-        broker=Broker.parse(mqtt, None if server and mqtt.startswith("mqtt:") else ca_file)
-        if mqtt
-        else None,
-        session={name: value for name, value in session.items() if value},
+        broker=Broker.parse(mqtt, None if only_for_the_server else ca_file) if mqtt else None,
+        session=analysis.settings() | ({"keep_audio": True} if keep_audio else {}),
         wait=wait,
         feed_service=feed_service,
         spool_bytes=spool_mb * 10**6,

@@ -37,12 +37,11 @@ class Options:
 
     def __post_init__(self) -> None:
         parse_fields({**self.session, "device": self.device}, Start)
-        reading = self.session.get("mode") == "reading"
         for wrong, fix in (
             (not (self.broker or self.server), "Give --mqtt, or --server to send audio away."),
             (self.wait and not self.broker, "--wait needs --mqtt, which brings the commands."),
             ("keep_audio" in self.session and not self.server, "--keep-audio needs --server."),
-            ("text" in self.session and not reading, "--text needs --mode reading."),
+            (self.session.get("frames"), "A recorder publishes no frames. Leave out --frames."),
         ):
             if wrong:
                 raise TonelarkError("bad_settings", fix)
@@ -57,6 +56,6 @@ class Options:
         allowed = _FOR_COMMANDS | _FOR_A_SERVER if self.server else _FOR_COMMANDS
         stale = _OF_THE_TEXT if "text" in start else set()
         if start.get("mode") not in (None, self.session.get("mode", "tokens")):
-            stale = {*_OF_THE_TEXT, "text", "vowels", "model"}
+            stale = {*_OF_THE_TEXT, "text", "vowels", "model", "recogniser"}
         defaults = {name: value for name, value in self.session.items() if name not in stale}
         return defaults | {name: value for name, value in start.items() if name in allowed}
