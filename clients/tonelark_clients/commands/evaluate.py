@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from tonelark.errors import TonelarkError
+from tonelark_clients.commands.learn_reading import evaluate_reading
 from tonelark_clients.commands.train import INDEX_HELP
 
 app = typer.Typer(help="Score models on labelled recordings.", rich_markup_mode=None)
@@ -84,6 +85,9 @@ def tokens(
     if out:
         (out / "scores.json").write_text(json.dumps(tables, indent=1), encoding="utf-8")
     typer.echo(f"The scores and plots are in {out}." if out else "For plots, add --out DIR.")
+
+
+app.command("reading")(evaluate_reading)
 
 
 def _items(listed: str | None) -> list[str]:

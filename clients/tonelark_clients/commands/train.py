@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from tonelark.errors import TonelarkError
-from tonelark_clients.commands.data_options import Database, open_store
+from tonelark_clients.commands.data_options import Data, Database, open_store
+from tonelark_clients.commands.learn_reading import train_reading
 
 if TYPE_CHECKING:
     from tonelark.learn.tokens.train import Comparison
@@ -33,17 +34,14 @@ def tokens(
         str | None,
         typer.Option(metavar="NAME", help="Train on this stored study, in place of an index."),
     ] = None,
-    data: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="The service's data folder, in place of an index."),
-    ] = None,
+    data: Data = None,
     database: Database = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a model that is in --out.")
     ] = False,
 ) -> None:
     """Train a token model on your own labels, from an index or from corrected sessions."""
-    if bool(index) == bool(study or data):
+    if (index and study) or not (index or study or data):
         raise TonelarkError(
             "bad_settings", "Give either an INDEX.csv, or --study or --data for stored sessions."
         )
@@ -63,6 +61,9 @@ def tokens(
             comparison = train_tokens(takes, out, method, compare)
     _report(comparison, compare)
     typer.echo(f"\nSaved. Use it with: tonelark annotate --model {out} PATH")
+
+
+app.command("reading")(train_reading)
 
 
 def _stored_index(data: Path | None, database: str | None, study: str | None, clips: Path) -> Path:

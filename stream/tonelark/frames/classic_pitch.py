@@ -13,10 +13,12 @@ _LAG_RATE = 2 * _CEILING
 _SHORTEST, _LONGEST = _LAG_RATE // 600, _LAG_RATE // 65
 _LAGS = slice(_SHORTEST - 1, _LONGEST + 2)
 
-_VOICE_BAND = np.interp(FREQUENCIES[:_BINS], [50, 90, 900, _CEILING], [0, 1, 1, 0]).astype("f4")
+_VOICE_BAND = np.interp(FREQUENCIES[:_BINS], [50, 90, 900, 3000], [0, 1, 1, 0]).astype("f4")
 _OWN_CORRELATION = np.correlate(TAPER, TAPER, "full")[len(TAPER) - 1 :: 2]
 # Undoing only part of the window's decay keeps a period ahead of its multiples.
 _UNTAPER = (_OWN_CORRELATION[0] / _OWN_CORRELATION[_LAGS]) ** np.float32(0.5)
+# A short period falls between two lags, where its double may not: shorter ones get a start.
+_FAVOUR = (np.arange(_LAGS.start, _LAGS.stop, dtype=np.float32)[1:-1] / _SHORTEST) ** -0.12
 _RANGE = np.float32(0.01)
 """Valleys further than this under the strongest harmonic hold only noise."""
 
@@ -38,7 +40,7 @@ def _highest_peak(curves: Floats) -> tuple[Floats, Floats]:
     """Its frequency in Hz, by a parabola through three lags, and its height."""
     inner = curves[:, 1:-1]
     peaks = (inner > curves[:, :-2]) & (inner >= curves[:, 2:])
-    place = (inner * peaks).argmax(axis=1)
+    place = (inner * peaks * _FAVOUR).argmax(axis=1)
     before, at, after = np.take_along_axis(curves, place[:, None] + np.arange(3), axis=1).T
     bend = np.maximum(2 * at - before - after, np.float32(1e-6))
     lag = _SHORTEST + place.astype(np.float32) + np.clip((after - before) / (2 * bend), -0.5, 0.5)

@@ -28,7 +28,8 @@ _ENOUGH_EXAMPLES = 10_000
 """An SVM's size grows with its examples, so no more versions are made than fill this."""
 _WIDEST_SPEED_CHANGE = 0.15
 _FOLDS = 6
-_REVIEW_BETWEEN = (0.2, 0.9)
+_REVIEW_BETWEEN = (0.5, 0.9)
+"""A tenth of the tokens are marked, and besides them all that are more likely wrong than right."""
 
 
 @dataclass(frozen=True)
