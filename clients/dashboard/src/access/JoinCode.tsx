@@ -1,0 +1,48 @@
+import { api } from "../server/api";
+import type { JoinCode, Study } from "../server/records";
+import { refreshSession } from "../server/session";
+import { complain, openDialog } from "../ui/overlays";
+import { Notice } from "../ui/parts";
+import { OwnerKey } from "./Secret";
+
+const TABLETS = 60;
+const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
+
+export async function showJoinCode(study: Study): Promise<void> {
+  try {
+    openDialog(`Join ${study.name}`, <Code {...(await api.studies.joinCode(study.id, TABLETS))} />);
+    await refreshSession();
+  } catch (error) {
+    complain(error as Error);
+  }
+}
+
+function Code({ code, url, qr, expires_at, owner_secret }: JoinCode) {
+  const { origin, protocol, hostname } = new URL(url);
+  const until = new Date(expires_at).toLocaleTimeString(undefined, { timeStyle: "short" });
+  const local = LOOPBACK.includes(hostname);
+  return (
+    <div class="stack">
+      {owner_secret && <OwnerKey secret={owner_secret} />}
+      <div class="join">
+        <img src={qr} alt="QR code that joins a tablet to this class" />
+        <div>
+          <p>
+            Scan this with the tablet's camera. Or open <b>{origin}</b> and type:
+          </p>
+          <p class="code">{code}</p>
+          <small>It works until {until}. A joined tablet can record, but sees no results.</small>
+        </div>
+      </div>
+      {(local || protocol !== "https:") && (
+        <Notice kind="warning">
+          {local
+            ? "This address works only on this computer. "
+            : "Tablets give their microphone only to HTTPS pages. "}
+          For tablets, run Tonelark with <code>--host</code>, <code>--public-url</code> and{" "}
+          <code>--tls-cert</code>, or behind an HTTPS proxy.
+        </Notice>
+      )}
+    </div>
+  );
+}

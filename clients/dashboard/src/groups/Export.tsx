@@ -1,0 +1,50 @@
+import { Download } from "lucide-preact";
+import type { Mode } from "../server/events";
+import { address, respond } from "../server/http";
+import { download } from "../ui/download";
+import { Form } from "../ui/forms";
+import { closeDialog, openDialog } from "../ui/overlays";
+import { Button } from "../ui/parts";
+
+const FORMATS: [format: string, name: string, hint: string, only?: Mode][] = [
+  ["class", "Class table", "A spreadsheet with one row a reading.", "reading"],
+  ["csv", "Tidy CSV", "One row a token or word, for R or a spreadsheet."],
+  ["contours", "Pitch contours", "A CSV of time-normalised F0, one row a point.", "tokens"],
+  ["textgrid", "Praat TextGrid", "One file a session."],
+  ["eaf", "ELAN", "One file a session."],
+  ["wav", "WAV clips", "One file a token, with margins. Needs kept audio.", "tokens"],
+  ["jsonl", "Events", "Everything the analyzer said, as JSON lines."],
+];
+
+async function save(path: string, format: string): Promise<void> {
+  const response = await respond(address(`${path}/export`, { format }));
+  const disposition = response.headers.get("Content-Disposition") ?? "";
+  const name =
+    /filename\*=utf-8''([^;]+)/i.exec(disposition) ?? /filename="([^"]+)"/.exec(disposition);
+  download(decodeURIComponent(name?.[1] ?? format), await response.blob());
+  closeDialog();
+}
+
+/** `path` is that of a stream or a study. */
+export function ExportButton({ path, mode }: { path: string; mode?: Mode }) {
+  const formats = FORMATS.filter(([, , , only]) => !only || !mode || only === mode);
+  const form = (
+    <Form submit="Download" onSubmit={(entries) => save(path, entries.text("format"))}>
+      <fieldset class="options">
+        <legend>Format</legend>
+        {formats.map(([format, name, hint], at) => (
+          <label key={format}>
+            <input type="radio" name="format" value={format} defaultChecked={at === 0} />
+            <b>{name}</b>
+            <small>{hint}</small>
+          </label>
+        ))}
+      </fieldset>
+    </Form>
+  );
+  return (
+    <Button icon={Download} onClick={() => openDialog("Export", form)}>
+      Export
+    </Button>
+  );
+}

@@ -1,0 +1,121 @@
+import { Pencil, Plus, Trash2, Users } from "lucide-preact";
+import { Link } from "wouter-preact";
+import { api } from "../server/api";
+import type { Speaker, Study } from "../server/records";
+import { isAdmin } from "../server/session";
+import { byName, NONE, people } from "../ui/format";
+import { type Entries, Form, GradeInput, Input, TextArea } from "../ui/forms";
+import { Loaded, useLoad } from "../ui/load";
+import { closeDialog, confirm, openDialog, tell } from "../ui/overlays";
+import { Button, Card, Empty, Table } from "../ui/parts";
+
+export function addNames(study: Study, onAdded: () => void): void {
+  async function add(entries: Entries) {
+    const { added, updated } = await api.speakers.import(study.id, entries.upload("file", "names"));
+    closeDialog();
+    tell(`${added} added, ${updated} updated.`);
+    onAdded();
+  }
+  openDialog(
+    `Add ${people(study).many}`,
+    <Form submit="Add" onSubmit={add}>
+      <TextArea
+        label="Names"
+        name="names"
+        hint="One a line. You can paste rows from a spreadsheet."
+      />
+      <Input
+        label="Or a roster file"
+        name="file"
+        type="file"
+        accept=".csv,.tsv,.txt"
+        hint="A CSV file with a name column, and a grade column if you like."
+      />
+    </Form>,
+  );
+}
+
+export function Roster({ study }: { study: Study }) {
+  const roster = useLoad(() => api.speakers.list(study.id), [study.id]);
+  const { many } = people(study);
+  const graded = study.kind === "class";
+  const add = isAdmin.value && (
+    <Button icon={Plus} look="primary" onClick={() => addNames(study, roster.reload)}>
+      Add {many}
+    </Button>
+  );
+
+  function edit(speaker: Speaker) {
+    async function save(entries: Entries) {
+      await api.speakers.change(speaker.id, {
+        name: entries.text("name"),
+        grade: entries.number("grade"),
+      });
+      closeDialog();
+      roster.reload();
+    }
+    openDialog(
+      `Edit ${speaker.name}`,
+      <Form submit="Save" onSubmit={save}>
+        <Input label="Name" name="name" required maxLength={200} defaultValue={speaker.name} />
+        {graded && (
+          <GradeInput grade={speaker.grade} hint="Leave it empty for the class's grade." />
+        )}
+      </Form>,
+    );
+  }
+
+  function remove({ id, name }: Speaker) {
+    const warning = `Every trace of ${name} will be deleted: sessions, recordings and corrections.`;
+    confirm("Delete for good", warning, () => api.speakers.remove(id).then(roster.reload));
+  }
+
+  return (
+    <Loaded from={roster}>
+      {(speakers) =>
+        speakers.length ? (
+          <Card
+            title={`${speakers.length} ${speakers.length === 1 ? people(study).one : many}`}
+            actions={add}
+          >
+            <Table name="Roster" columns={graded ? ["Name", "Grade", ""] : ["Name", ""]}>
+              {speakers
+                .toSorted((a, b) => byName(a.name, b.name))
+                .map((speaker) => (
+                  <tr key={speaker.id}>
+                    <th scope="row">
+                      <Link href={`/person/${speaker.id}`}>{speaker.name}</Link>
+                    </th>
+                    {graded && <td>{speaker.grade ?? study.grade ?? NONE}</td>}
+                    <td class="tools">
+                      {isAdmin.value && (
+                        <>
+                          <Button
+                            icon={Pencil}
+                            look="quiet"
+                            label={`Edit ${speaker.name}`}
+                            onClick={() => edit(speaker)}
+                          />
+                          <Button
+                            icon={Trash2}
+                            look="quiet"
+                            label={`Delete ${speaker.name}`}
+                            onClick={() => remove(speaker)}
+                          />
+                        </>
+                      )}
+                    </td>
+                  </tr>
+                ))}
+            </Table>
+          </Card>
+        ) : (
+          <Empty icon={Users} title={`No ${many} yet`}>
+            <p>Type their names, or import the roster that you already have.</p>
+            {add}
+          </Empty>
+        )
+      }
+    </Loaded>
+  );
+}

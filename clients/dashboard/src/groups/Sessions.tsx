@@ -1,0 +1,91 @@
+import { useSignal } from "@preact/signals";
+import { Archive } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { Link } from "wouter-preact";
+import { api } from "../server/api";
+import type { Query } from "../server/http";
+import type { Stream } from "../server/records";
+import { clock, count, figure, moment, NONE } from "../ui/format";
+import { Input } from "../ui/forms";
+import { Loaded, useLoad } from "../ui/load";
+import { Button, Card, CategoryBadge, Empty, Table } from "../ui/parts";
+
+const PAGE = 25;
+
+/** Stored sessions, newest first, a page at a time. */
+export function Sessions({ filter, actions }: { filter: Query; actions?: ComponentChildren }) {
+  const search = useSignal("");
+  const cursors = useSignal<string[]>([]);
+  const query = { ...filter, q: search.value, cursor: cursors.value.at(-1), limit: PAGE };
+  const page = useLoad(() => api.streams.page(query), [JSON.stringify(query)]);
+  const searched = useSignal(false);
+
+  if (page.value?.items.length === 0 && !searched.value) {
+    return (
+      <Empty icon={Archive} title="No sessions yet">
+        <p>Every reading and recording is kept here, ready to review and export.</p>
+      </Empty>
+    );
+  }
+  return (
+    <Card title="Sessions" actions={actions}>
+      <Input
+        label="Search by name, title or device"
+        type="search"
+        onInput={(event) => {
+          search.value = event.currentTarget.value;
+          searched.value = true;
+          cursors.value = [];
+        }}
+      />
+      <Loaded from={page}>
+        {({ items, next }) => (
+          <>
+            <Table name="List of sessions" columns={["Who", "When", "What", "Length", "Result"]}>
+              {items.map((stream) => (
+                <tr key={stream.id}>
+                  <th scope="row">
+                    <Link href={`/review/${stream.id}`}>{stream.speaker ?? stream.device}</Link>
+                  </th>
+                  <td>{moment(stream.started_at)}</td>
+                  <td>{stream.title ?? (stream.mode === "tokens" ? "Tokens" : "Reading")}</td>
+                  <td>{stream.totals ? clock(stream.totals.seconds) : NONE}</td>
+                  <td>
+                    <Result stream={stream} />
+                  </td>
+                </tr>
+              ))}
+            </Table>
+            {!items.length && <p class="muted">No session matches that.</p>}
+            <div class="actions">
+              {cursors.value.length > 0 && (
+                <Button onClick={() => (cursors.value = cursors.value.slice(0, -1))}>Newer</Button>
+              )}
+              {next && (
+                <Button onClick={() => (cursors.value = [...cursors.value, next])}>Older</Button>
+              )}
+            </div>
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+function Result({ stream: { totals, state, mode } }: { stream: Stream }) {
+  if (!totals) return <span class="badge">{state === "live" ? "Live" : "Stopped early"}</span>;
+  if (mode === "tokens") {
+    return (
+      <>
+        {count(totals.tokens ?? 0, "token")}{" "}
+        {Boolean(totals.review) && <span class="badge missed">{totals.review} to check</span>}
+      </>
+    );
+  }
+  return (
+    <>
+      <CategoryBadge category={totals.category} />{" "}
+      {totals.wcpm != null && `${figure(totals.wcpm)} WCPM`}
+    </>
+  );
+}

@@ -1,0 +1,100 @@
+import { signal } from "@preact/signals";
+import { api } from "../server/api";
+import type { StreamEvent } from "../server/events";
+import { backoff, openSocket } from "../server/http";
+import { Progress } from "./progress";
+
+/** Finished streams stay in view for about a lesson. */
+const HISTORY_SECONDS = 1800;
+const MOST_FINISHED = 60;
+/** Events are applied as they come, but drawn only this often. */
+const DRAW_MILLISECONDS = 250;
+const MOST_CURSORS = 100;
+
+type Message =
+  | StreamEvent
+  | { type: "presence"; stream: string; study: string; state: Progress["state"] }
+  | { type: "device"; device: string; online: boolean };
+
+/** Follows /v1/events, and catches up after a drop. */
+export class Feed {
+  readonly shown = signal<Progress[] | null>(null);
+  /** Rises when the list of recorders may have changed. */
+  readonly recorderChanges = signal(0);
+  private readonly streams = new Map<string, Progress>();
+  private socket?: WebSocket;
+  private retry?: number;
+  private drawing?: number;
+
+  constructor(private readonly study?: string) {}
+
+  open(failures = 0): void {
+    const after = [...this.streams.values()]
+      .slice(-MOST_CURSORS)
+      .map(({ stream, seq }) => `${stream}:${seq}`);
+    const query = { study: this.study, presence: 1, history: HISTORY_SECONDS, after };
+    this.socket = openSocket("events", query);
+    this.socket.onopen = () => {
+      this.recorderChanges.value++;
+      this.drawSoon();
+    };
+    this.socket.onmessage = ({ data }) => this.receive(JSON.parse(data));
+    this.socket.onclose = () => {
+      // A socket cannot say why it failed. A request shows a lost server or a lapsed key.
+      api.studies.list().then(
+        () => this.openLater(0),
+        () => this.openLater(failures + 1),
+      );
+    };
+  }
+
+  close(): void {
+    if (this.socket) Object.assign(this.socket, { onclose: null }).close();
+    this.socket = undefined;
+    clearTimeout(this.retry);
+  }
+
+  private openLater(failures: number): void {
+    if (this.socket) this.retry = setTimeout(() => this.open(failures), backoff(failures + 1));
+  }
+
+  private receive(message: Message): void {
+    if (message.type === "device") {
+      this.recorderChanges.value++;
+    } else if (message.stream) {
+      const progress = this.streams.get(message.stream) ?? new Progress(message.stream);
+      this.streams.set(message.stream, progress);
+      if (message.type === "presence") {
+        progress.study = message.study;
+        progress.state = message.state;
+        progress.version++;
+      } else progress.apply(message);
+      this.drawSoon();
+    }
+  }
+
+  private drawSoon(): void {
+    this.drawing ??= setTimeout(() => {
+      this.drawing = undefined;
+      this.shown.value = this.prune();
+    }, DRAW_MILLISECONDS);
+  }
+
+  /** Keeps every live stream, and the latest finished one of each person who is not live. */
+  private prune(): Progress[] {
+    const startOf = (progress: Progress) => Date.parse(progress.opening?.started_at ?? "");
+    const opened = [...this.streams.values()].filter((progress) => progress.opening);
+    const seen = new Set<string>();
+    let finished = 0;
+    return opened
+      .sort((a, b) => startOf(b) - startOf(a))
+      .filter((progress) => {
+        const person = `${progress.study}\n${progress.name}`;
+        const keep =
+          progress.state !== "ended" || (!seen.has(person) && finished++ < MOST_FINISHED);
+        seen.add(person);
+        if (!keep) this.streams.delete(progress.stream);
+        return keep;
+      });
+  }
+}

@@ -1,0 +1,85 @@
+import type { Opening, Skill, StreamEvent, Token, Warning } from "../server/events";
+
+export const TOKENS_SHOWN = 12;
+/** A warning is repeated every 30 s while its cause lasts. */
+const WARNING_SECONDS = 35;
+
+/** Where one stream has got to, summed from its events. */
+export class Progress {
+  seq = 0;
+  /** Rises with every change, so that a tile can tell when to draw itself again. */
+  version = 0;
+  state: "live" | "interrupted" | "ended" = "live";
+  study?: string;
+  opening?: Opening;
+  skill?: Skill;
+  failure?: string;
+  speaking = false;
+  seconds = 0;
+  sentence = 0;
+  /** For each word that has been reached, whether it counts as an error. */
+  errors: boolean[] = [];
+  tokens: Token[] = [];
+  tokenCount = 0;
+  reviewCount = 0;
+  private lastWarning?: Warning;
+
+  constructor(readonly stream: string) {}
+
+  get name(): string {
+    const { speaker, device = "default" } = this.opening ?? {};
+    return speaker ?? (device === "default" ? `Stream ${this.stream.slice(0, 4)}` : device);
+  }
+
+  get warning(): Warning | undefined {
+    const last = this.lastWarning;
+    return last && this.seconds < last.time + WARNING_SECONDS ? last : undefined;
+  }
+
+  /** Lower comes first: children who struggle, then faults, then everyone else. */
+  get urgency(): number {
+    if (this.skill?.category && this.skill.category !== "correct") return 0;
+    if (this.state === "ended") return this.failure ? 1 : 3;
+    return this.warning || this.state === "interrupted" ? 1 : 2;
+  }
+
+  apply(event: StreamEvent): void {
+    if (!event.seq || event.seq <= this.seq) return;
+    this.seq = event.seq;
+    this.version++;
+    if ("time" in event) this.seconds = Math.max(this.seconds, event.time);
+    switch (event.type) {
+      case "stream_start":
+        this.opening = event;
+        break;
+      case "speech_start":
+      case "speech_end":
+        this.speaking = event.type === "speech_start";
+        break;
+      case "token":
+        this.tokens = [...this.tokens, event].slice(-TOKENS_SHOWN);
+        this.tokenCount++;
+        this.reviewCount += Number(event.review);
+        break;
+      case "sentence":
+        this.sentence = event.index + 1;
+        break;
+      case "word":
+        this.errors[event.index] = event.error;
+        break;
+      case "skill":
+        this.skill = event;
+        break;
+      case "warning":
+        this.lastWarning = event;
+        break;
+      case "error":
+        this.failure = event.message;
+        this.state = "ended";
+        break;
+      case "summary":
+        this.seconds = event.seconds;
+        this.state = "ended";
+    }
+  }
+}

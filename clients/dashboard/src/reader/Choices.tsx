@@ -1,0 +1,96 @@
+import { useSignal } from "@preact/signals";
+import { HttpsNotice } from "../audio/MicrophoneCheck";
+import type { Season, Text } from "../server/records";
+import { Form, Input, Select } from "../ui/forms";
+import { Card } from "../ui/parts";
+import type { Activity } from "./reading";
+
+export interface Choice {
+  passage: Text;
+  activity: Activity;
+  wordsPerMinute: number;
+  season: Season;
+}
+
+const ACTIVITIES: Record<Activity, [name: string, hint: string]> = {
+  follow: ["Follow my voice", "One sentence a screen. Words light up as the child reads them."],
+  paced: ["Keep the pace", "One sentence a screen. Words light up at a set pace."],
+  minute: ["One minute", "The whole passage, timed. The best match for grade norms."],
+};
+
+/** A guess for a school year that starts in August or September. */
+function seasonNow(): Season {
+  const month = new Date().getMonth() + 1;
+  if (month >= 8 && month <= 11) return "autumn";
+  return month >= 3 && month <= 7 ? "spring" : "winter";
+}
+
+export function passageOptions(passages: Text[]): [string, string][] {
+  return passages.map(({ title, grade }, at) => [
+    String(at),
+    grade === null ? title : `${title} (grade ${grade})`,
+  ]);
+}
+
+/** The teacher's part of setting up a device. */
+export function Choices(props: { passages: Text[]; onChoose: (choice: Choice) => void }) {
+  const activity = useSignal<Activity>("follow");
+  const season = useSignal(seasonNow());
+  return (
+    <Card title="What shall we read?">
+      <HttpsNotice />
+      <Form
+        submit="Ready for the first reader"
+        onSubmit={async (entries) =>
+          props.onChoose({
+            passage: props.passages[entries.number("passage") ?? 0] as Text,
+            activity: activity.value,
+            wordsPerMinute: entries.number("pace") ?? 0,
+            season: season.value,
+          })
+        }
+      >
+        <Select label="Passage" name="passage" options={passageOptions(props.passages)} />
+        <fieldset class="options">
+          <legend>Way of reading</legend>
+          {Object.entries(ACTIVITIES).map(([value, [name, hint]]) => (
+            <label key={value}>
+              <input
+                type="radio"
+                name="activity"
+                checked={activity.value === value}
+                onChange={() => (activity.value = value as Activity)}
+              />
+              <b>{name}</b>
+              <small>{hint}</small>
+            </label>
+          ))}
+        </fieldset>
+        {activity.value === "paced" ? (
+          <Input
+            label="Words a minute"
+            name="pace"
+            type="number"
+            min={20}
+            max={300}
+            required
+            defaultValue="80"
+            hint="A set pace caps the rate, so it is not compared with grade norms."
+          />
+        ) : (
+          <Select
+            label="Time of the school year"
+            hint="Chooses the grade norms."
+            value={season.value}
+            onChoose={(value) => (season.value = value as Season)}
+            options={[
+              ["autumn", "Start (autumn)"],
+              ["winter", "Middle (winter)"],
+              ["spring", "End (spring)"],
+            ]}
+          />
+        )}
+      </Form>
+    </Card>
+  );
+}

@@ -1,0 +1,54 @@
+import { useComputed } from "@preact/signals";
+import { ArrowRight, Check } from "lucide-preact";
+import { Level } from "../audio/MicrophoneCheck";
+import { useKeys } from "../ui/keyboard";
+import { Button } from "../ui/parts";
+import { MINUTE, type Reading } from "./reading";
+
+/** One sentence a screen, with the word to read lit. */
+export function Karaoke({ reading }: { reading: Reading }) {
+  const { sentences, activity, start } = reading.lesson;
+  const [place, lit] = [reading.sentence.value, reading.word.value];
+  const turn = activity === "follow" ? () => reading.turnPage() : undefined;
+  useKeys({ ArrowRight: turn });
+  return (
+    <>
+      <p class="karaoke" lang={start.language ?? undefined} dir="auto" key={place}>
+        {sentences[place]?.pieces.map((piece, at) => (
+          <>
+            <span class={at < lit ? "read" : at === lit ? "lit" : ""}>{piece.trimEnd()}</span>
+            {piece.endsWith(" ") && " "}
+          </>
+        ))}
+      </p>
+      <footer class="stage-foot">
+        <Level microphone={reading.microphone} />
+        <progress value={place + 1} max={sentences.length} aria-label="Sentence" />
+        {turn && (
+          <Button look="primary" onClick={turn}>
+            Next <ArrowRight />
+          </Button>
+        )}
+      </footer>
+    </>
+  );
+}
+
+/** The whole passage as plain text, as the grade norms assume. */
+export function Minute({ reading, text }: { reading: Reading; text: string }) {
+  const seconds = useComputed(() => Math.floor(reading.uplink.seconds.value));
+  return (
+    <>
+      <p class="whole" lang={reading.lesson.start.language ?? undefined} dir="auto">
+        {text}
+      </p>
+      <footer class="stage-foot">
+        <Level microphone={reading.microphone} />
+        <progress value={seconds} max={MINUTE} aria-label="Time" />
+        <Button look="primary" icon={Check} onClick={() => reading.uplink.end()}>
+          I have finished
+        </Button>
+      </footer>
+    </>
+  );
+}

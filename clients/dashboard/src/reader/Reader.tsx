@@ -1,0 +1,164 @@
+import { useSignal } from "@preact/signals";
+import { ArrowLeft, Sparkles, Users } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { MicrophoneCheck, useMicrophone } from "../audio/MicrophoneCheck";
+import type { Microphone } from "../audio/microphone";
+import { AudioKept, RecordingState } from "../audio/RecordingState";
+import { api } from "../server/api";
+import type { Desk, Text } from "../server/records";
+import { byName } from "../ui/format";
+import { Loaded, useLoad } from "../ui/load";
+import { Brand, Button, Empty } from "../ui/parts";
+import { type Choice, Choices } from "./Choices";
+import { Karaoke, Minute } from "./Page";
+import { Reading } from "./reading";
+
+type Child = Desk["speakers"][number];
+
+/** The children's side of a class: choose a passage, tap a name, read, and hand over. */
+export function Reader({ load, exit }: { load: () => Promise<Desk>; exit: ComponentChildren }) {
+  const choice = useSignal<Choice | null>(null);
+  const child = useSignal<Child | null>(null);
+  const loaded = useLoad(async () => {
+    const [desk, builtIn] = await Promise.all([load(), api.passages.builtIn()]);
+    return { ...desk, texts: [...desk.passages, ...builtIn] as Text[] };
+  }, []);
+
+  function nextChild() {
+    child.value = null;
+    // The teacher may have changed the roster, or whether audio is kept.
+    loaded.reload();
+  }
+
+  if (loaded.value && choice.value && child.value) {
+    return (
+      <Turn desk={loaded.value} choice={choice.value} child={child.value} onDone={nextChild} />
+    );
+  }
+  return (
+    <main class="stage">
+      <header class="stage-bar">
+        <Brand />
+        {choice.value ? (
+          <Button icon={ArrowLeft} look="quiet" onClick={() => (choice.value = null)}>
+            Change the passage
+          </Button>
+        ) : (
+          exit
+        )}
+      </header>
+      <Loaded from={loaded}>
+        {({ study, speakers, texts }) =>
+          choice.value ? (
+            <div class="centre">
+              <h1>Who is reading?</h1>
+              <Names
+                speakers={speakers}
+                onPick={(picked) => (child.value = picked)}
+                onRetry={nextChild}
+              />
+            </div>
+          ) : (
+            <div class="centre narrow">
+              <h1>{study.name}</h1>
+              <Choices passages={texts} onChoose={(chosen) => (choice.value = chosen)} />
+            </div>
+          )
+        }
+      </Loaded>
+    </main>
+  );
+}
+
+function Names(props: { speakers: Child[]; onPick: (child: Child) => void; onRetry: () => void }) {
+  if (!props.speakers.length) {
+    return (
+      <Empty icon={Users} title="This class has no names yet">
+        <p>Ask your teacher to add the children on the class's Roster page.</p>
+        <Button onClick={props.onRetry}>Look again</Button>
+      </Empty>
+    );
+  }
+  return (
+    <div class="names">
+      {props.speakers
+        .toSorted((a, b) => byName(a.name, b.name))
+        .map((child) => (
+          <Button key={child.id} onClick={() => props.onPick(child)}>
+            {child.name}
+          </Button>
+        ))}
+    </div>
+  );
+}
+
+interface TurnProps {
+  desk: Desk;
+  choice: Choice;
+  child: Child;
+  onDone: () => void;
+}
+
+function Turn({ desk: { study }, choice, child, onDone }: TurnProps) {
+  const { passage, activity, wordsPerMinute, season } = choice;
+  const access = useMicrophone();
+  const reading = useSignal<Reading | null>(null);
+  const preview = useLoad(() => api.passages.preview(passage), []);
+  useLoad(() => access.open(), []);
+
+  function begin(microphone: Microphone) {
+    if (!preview.value) return;
+    const { text, syllables, pronunciations, title } = passage;
+    const { sentences, language } = preview.value;
+    const who = { study: study.id, speaker: child.name, grade: child.grade ?? study.grade, season };
+    const what = { text, language, syllables, pronunciations, title };
+    const start = { ...who, ...what, keep_audio: study.keep_audio };
+    reading.value = new Reading(microphone, { activity, wordsPerMinute, sentences, start });
+  }
+
+  const now = reading.value;
+  return (
+    <main class="stage">
+      <header class="stage-bar">
+        <AudioKept kept={study.keep_audio} />
+        {!now?.uplink.stopped.value && (
+          <Button look="quiet" onClick={now ? () => now.uplink.end() : onDone}>
+            {now ? "Stop" : "That is not me"}
+          </Button>
+        )}
+      </header>
+      {now && (
+        <RecordingState
+          uplink={now.uplink}
+          waiting="The network is away for a moment. Keep this page open: nothing is lost."
+        />
+      )}
+      {!now ? (
+        <div class="centre narrow">
+          <h1>Hello, {child.name}!</h1>
+          <Loaded from={preview}>
+            {() => <MicrophoneCheck access={access} start="Start reading" onStart={begin} />}
+          </Loaded>
+        </div>
+      ) : now.uplink.stopped.value ? (
+        <div class="centre thanks">
+          <Sparkles />
+          <h1>Thank you for reading, {child.name}!</h1>
+          <p>Every time you read, you get a little stronger.</p>
+          <Button look="primary" disabled={!now.uplink.over.value} onClick={onDone}>
+            {now.uplink.over.value ? "Next reader" : "Saving…"}
+          </Button>
+        </div>
+      ) : (
+        <>
+          <h1 class={activity === "minute" ? "passage-title" : "unseen"}>{passage.title}</h1>
+          {activity === "minute" ? (
+            <Minute reading={now} text={passage.text} />
+          ) : (
+            <Karaoke reading={now} />
+          )}
+        </>
+      )}
+    </main>
+  );
+}

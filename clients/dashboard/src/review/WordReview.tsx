@@ -1,0 +1,138 @@
+import { api } from "../server/api";
+import type { Opening, Span, Totals, WordLabel } from "../server/events";
+import type { StoredWord, Stream } from "../server/records";
+import { isAdmin } from "../server/session";
+import { percent } from "../ui/format";
+import { Input } from "../ui/forms";
+import { useKeys } from "../ui/keyboard";
+import { Button, Card } from "../ui/parts";
+import { useCorrections } from "./corrections";
+import { Controls, focusField, Item, Listener, TypedInput } from "./parts";
+
+/** Each label's first letter is its key, and its mark in the text. */
+const LABELS: WordLabel[] = ["correct", "missed", "substituted", "disfluent", "incorrect"];
+
+interface Props {
+  stream: Stream;
+  opening: Opening;
+  words: StoredWord[];
+  onTotals: (totals: Totals | null) => void;
+}
+
+export function WordReview({ stream, opening, words, onTotals }: Props) {
+  const review = useCorrections(api.words, stream.id, words, onTotals);
+  const { items, place, correct } = review;
+  const word = items[place] as StoredWord;
+  const places = new Map(items.map(({ index }, at) => [index, at]));
+  function mark(label: WordLabel) {
+    correct({ label });
+    if (label === "substituted") focusField("said");
+  }
+  useKeys({
+    ...review.keys,
+    ...Object.fromEntries(LABELS.map((label) => [label[0], () => mark(label)])),
+  });
+
+  return (
+    <div class="review">
+      <Card title="Word by word">
+        <p class="marked" dir="auto">
+          {interleave(opening).map(({ before, text }, index) => {
+            const at = places.get(index) ?? -1;
+            const read = items[at];
+            return (
+              <>
+                {before}
+                {read ? (
+                  <Item
+                    class={`word ${read.label}`}
+                    label={`${text}: ${read.label}`}
+                    selected={at === place}
+                    onClick={() => review.select(at)}
+                  >
+                    <span>{text}</span>
+                    {read.label !== "correct" && (
+                      <sup>{read.said ?? read.label[0]?.toUpperCase()}</sup>
+                    )}
+                  </Item>
+                ) : (
+                  <span class="unreached">{text}</span>
+                )}
+              </>
+            );
+          })}
+        </p>
+        <small>
+          Select a word to hear it; <kbd>←</kbd> <kbd>→</kbd> move on. Words without a colour were
+          not reached or could not be judged, and do not count.
+        </small>
+      </Card>
+      <div class="inspector">
+        <Card
+          title={`“${word.text}”`}
+          actions={word.checked && <span class="badge correct">Checked</span>}
+        >
+          <Listener
+            stream={stream}
+            span={spanOf(items, place)}
+            plays={review.plays}
+            onMove={word.start === null ? undefined : ({ start, end }) => correct({ start, end })}
+          />
+          <fieldset class="choices" disabled={!isAdmin.value}>
+            <legend>How it was read</legend>
+            {LABELS.map((label) => (
+              <Button key={label} pressed={label === word.label} onClick={() => mark(label)}>
+                <span class={`word ${label}`}>
+                  <span>{label}</span>
+                </span>
+                <kbd>{label[0]?.toUpperCase()}</kbd>
+              </Button>
+            ))}
+          </fieldset>
+          <fieldset class="stack" disabled={!isAdmin.value}>
+            <legend class="unseen">Details</legend>
+            <TypedInput
+              key={word.index}
+              label="What was said instead"
+              name="said"
+              value={word.said ?? ""}
+              onType={(said) => correct(said ? { label: "substituted", said } : { said: null })}
+            />
+            <Input
+              label="Counts as an error"
+              type="checkbox"
+              checked={word.error}
+              onChange={(event) => correct({ error: event.currentTarget.checked })}
+            />
+          </fieldset>
+          <small>
+            The model heard it as {word.model.label} ({percent(word.confidence)} sure).
+          </small>
+          <Controls checked={word.checked} keys={review.keys} />
+        </Card>
+      </div>
+    </div>
+  );
+}
+
+/** The passage's words, each with the punctuation and spaces before it, and what ends the text. */
+function interleave({ passage, words }: Opening): { before: string; text: string }[] {
+  const whole = passage?.join(" ") ?? "";
+  let from = 0;
+  const pieces = (words ?? []).flat().map((text) => {
+    const at = whole.indexOf(text, from);
+    if (at < 0) return { before: " ", text };
+    const before = whole.slice(from, at);
+    from = at + text.length;
+    return { before, text };
+  });
+  return [...pieces, { before: whole.slice(from), text: "" }];
+}
+
+/** A missed word has no time of its own, so it plays with the words either side of it. */
+function spanOf(words: StoredWord[], place: number): Span {
+  const before = words.slice(0, place + 1).findLast(({ start }) => start !== null);
+  const after = words.slice(place).find(({ end }) => end !== null);
+  const start = before?.start ?? 0;
+  return { start, end: after?.end ?? (before?.end ?? start) + 1 };
+}

@@ -1,0 +1,98 @@
+/** Every route that the pages call. */
+
+import type { StreamEvent, Target, Totals } from "./events";
+import { address, get, getAll, type Page, type Query, send } from "./http";
+import type * as R from "./records";
+
+/** Things that are listed and added under a study, and changed by their own id. */
+function owned<T>(name: string) {
+  return {
+    list: (study: string) => getAll<T>(`studies/${study}/${name}`),
+    get: (id: string) => get<T>(`${name}/${id}`),
+    add: (study: string, fields: Partial<T>) => send<T>("POST", `studies/${study}/${name}`, fields),
+    change: (id: string, fields: Partial<T>) => send<T>("PATCH", `${name}/${id}`, fields),
+    remove: (id: string) => send("DELETE", `${name}/${id}`),
+  };
+}
+
+/** A stream's tokens or words. A correction of `null` goes back to the model's answer. */
+function corrected<T>(name: "token" | "word") {
+  return {
+    list: (stream: string) => get<T[]>(`streams/${stream}/${name}s`),
+    async correct(stream: string, index: number, fields: Partial<T> | null) {
+      const answer = await send<Record<typeof name, T> & { totals: Totals | null }>(
+        fields ? "PUT" : "DELETE",
+        `streams/${stream}/${name}s/${index}/correction`,
+        fields ?? undefined,
+      );
+      return { item: answer[name], totals: answer.totals };
+    },
+  };
+}
+
+export type Corrected<T> = ReturnType<typeof corrected<T>>;
+
+export const api = {
+  session: {
+    get: () => get<R.Session>("session"),
+    signIn: (key: string) => send<R.Session>("POST", "session", { key }),
+    signOut: () => send("DELETE", "session"),
+    join: (code: string) => send<R.Session>("POST", "join", { code }),
+    desk: () => get<R.Desk>("tablet"),
+  },
+  studies: {
+    list: () => getAll<R.Study>("studies"),
+    get: (id: string) => get<R.Study>(`studies/${id}`),
+    add: (fields: Partial<R.Study>) => send<R.Study>("POST", "studies", fields),
+    change: (id: string, fields: Partial<R.Study>) => send("PATCH", `studies/${id}`, fields),
+    remove: (id: string) => send("DELETE", `studies/${id}`),
+    labels: (id: string) => get<Record<Target, (string | number)[]>>(`studies/${id}/labels`),
+    tokens: (id: string) => getAll<R.StoredToken>(`studies/${id}/tokens`),
+    joinCode: (id: string, uses: number) =>
+      send<R.JoinCode>("POST", `studies/${id}/join-codes`, { uses }),
+  },
+  speakers: {
+    ...owned<R.Speaker>("speakers"),
+    import: (study: string, file: Blob) =>
+      send<{ added: number; updated: number }>("POST", `studies/${study}/roster`, file),
+    history: (id: string) => get<R.History>(`speakers/${id}/history`),
+  },
+  passages: {
+    ...owned<R.Passage>("passages"),
+    builtIn: () => get<R.Text[]>("built-in-passages"),
+    preview: ({ text, language, syllables, pronunciations }: R.Text) =>
+      send<R.Preview>("POST", "passage-preview", { text, language, syllables, pronunciations }),
+  },
+  scripts: {
+    ...owned<R.Script>("scripts"),
+    parse: (file: Blob) => send<{ prompts: R.Prompt[] }>("POST", "prompt-preview", file),
+    schedule: (id: string, query: Query) => get<R.Prompt[]>(`scripts/${id}/schedule`, query),
+  },
+  models: owned<R.Model>("models"),
+  streams: {
+    page: (query: Query) => get<Page<R.Stream>>("streams", query),
+    get: (id: string) => get<R.Stream>(`streams/${id}`),
+    reassign: (id: string, speaker_id: string) => send("PATCH", `streams/${id}`, { speaker_id }),
+    remove: (id: string) => send("DELETE", `streams/${id}`),
+    events: (id: string, query?: Query) => get<StreamEvent[]>(`streams/${id}/events`, query),
+    audio: (id: string, start: number, end: number) =>
+      address(`streams/${id}/audio`, { start: start.toFixed(3), end: end.toFixed(3) }),
+    take: (id: string, index: number, take: R.Take) =>
+      send("PUT", `streams/${id}/tokens/${index}/take`, take),
+  },
+  tokens: corrected<R.StoredToken>("token"),
+  words: corrected<R.StoredWord>("word"),
+  keys: {
+    list: () => getAll<R.Key>("keys"),
+    add: (fields: Partial<R.Key>) =>
+      send<{ secret: string; owner_secret: string | null }>("POST", "keys", fields),
+    revoke: (id: string) => send("DELETE", `keys/${id}`),
+  },
+  recorders: {
+    list: (study?: string) => getAll<R.Recorder>("recorders", { study }),
+    move: (device: string, study: string) =>
+      send("PUT", `recorders/${encodeURIComponent(device)}`, { study }),
+    command: (device: string, message: object) =>
+      send("POST", `recorders/${encodeURIComponent(device)}/command`, message),
+  },
+};

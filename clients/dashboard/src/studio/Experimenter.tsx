@@ -1,0 +1,222 @@
+import { useComputed, useSignal } from "@preact/signals";
+import {
+  AppWindow,
+  Maximize,
+  Minimize,
+  Pause,
+  Play,
+  RotateCcw,
+  SkipForward,
+  Square,
+} from "lucide-preact";
+import { Link } from "wouter-preact";
+import { AudioKept, RecordingState } from "../audio/RecordingState";
+import { ExportButton } from "../groups/Export";
+import { TokenChip } from "../plots/TokenChip";
+import { TokenPlots } from "../plots/TokenPlots";
+import type { Verdict } from "../server/records";
+import { clock, count } from "../ui/format";
+import { useKeys } from "../ui/keyboard";
+import { Button, Card, Heading, Notice } from "../ui/parts";
+import type { Run, Slot } from "./run";
+import { Scope } from "./Scope";
+import { cueOf, openSpeakerWindow, SpeakerScreen, useSpeakerWindow } from "./SpeakerScreen";
+
+const VERDICTS: Record<Verdict, string> = {
+  kept: "Kept",
+  clipped: "Clipped",
+  unsure: "Unsure",
+  mismatch: "Differs",
+};
+const TAKES_SHOWN = 12;
+const WARNING_SECONDS = 10;
+
+export function Experimenter({ run, study }: { run: Run; study: string }) {
+  const { uplink, plan } = run;
+  const alone = useSignal(false);
+  const elapsed = useComputed(() => clock(uplink.seconds.value));
+  const warning = useComputed(() => {
+    const last = run.warning.value;
+    return last && uplink.seconds.value < last.time + WARNING_SECONDS ? last.message : null;
+  });
+  const stopped = uplink.stopped.value;
+  const paused = uplink.paused.value;
+  const toggleView = () => (alone.value = !alone.value);
+  const speakerOnly = alone.value && !stopped;
+  useSpeakerWindow(run);
+  useKeys(
+    stopped
+      ? {}
+      : { p: () => run.togglePause(), s: () => run.skip(), r: () => run.redo(), f: toggleView },
+  );
+
+  return (
+    <main class={speakerOnly ? "stage" : "page studio"}>
+      {speakerOnly ? (
+        <header class="stage-bar">
+          <h1 class="unseen">Speaker's screen</h1>
+          <AudioKept kept={plan.start.keep_audio} />
+          <Button
+            icon={Minimize}
+            look="quiet"
+            label="Experimenter's view (F)"
+            onClick={toggleView}
+          />
+        </header>
+      ) : (
+        <Heading title={plan.start.speaker} above={plan.start.title}>
+          <AudioKept kept={plan.start.keep_audio} />
+          <span class="timer">{elapsed}</span>
+          {!stopped && (
+            <Button icon={Square} onClick={() => uplink.end()}>
+              Finish
+            </Button>
+          )}
+        </Heading>
+      )}
+      <RecordingState
+        uplink={uplink}
+        waiting="The connection is down. Keep this page open: the audio is safe here, and the session goes on by itself."
+      />
+      {speakerOnly ? (
+        <SpeakerScreen cue={cueOf(run)} />
+      ) : (
+        <>
+          {stopped ? (
+            <Ending run={run} study={study} />
+          ) : (
+            <div class="desk">
+              <Card
+                title="Speaker's screen"
+                actions={
+                  <>
+                    <Button
+                      icon={AppWindow}
+                      look="quiet"
+                      label="Open in its own window"
+                      onClick={openSpeakerWindow}
+                    />
+                    <Button
+                      icon={Maximize}
+                      look="quiet"
+                      label="Speaker's view (F)"
+                      onClick={toggleView}
+                    />
+                  </>
+                }
+              >
+                <SpeakerScreen cue={cueOf(run)} />
+                <div class="actions">
+                  <Button icon={paused ? Play : Pause} onClick={() => run.togglePause()}>
+                    {paused ? "Go on" : "Pause"} <kbd>P</kbd>
+                  </Button>
+                  <Button icon={RotateCcw} onClick={() => run.redo()}>
+                    Redo <kbd>R</kbd>
+                  </Button>
+                  <Button icon={SkipForward} onClick={() => run.skip()}>
+                    Skip <kbd>S</kbd>
+                  </Button>
+                </div>
+              </Card>
+              <Scope run={run} />
+            </div>
+          )}
+          {!stopped && warning.value && <Notice kind="warning">{warning}</Notice>}
+          <div class="halves">
+            <Takes run={run} />
+            <Items run={run} />
+          </div>
+          <Plots run={run} />
+        </>
+      )}
+    </main>
+  );
+}
+
+function Ending({ run, study }: { run: Run; study: string }) {
+  const { state, stream } = run.uplink;
+  const saving = !run.uplink.over.value || run.unsaved.value > 0;
+  const kept = run.slots.filter((slot) => slot.outcome === "kept").length;
+  const title = state.value === "failed" ? "The session stopped" : "Session saved";
+  return (
+    <Card title={saving ? "Saving…" : title}>
+      <p>
+        {kept} of {count(run.slots.length, "prompt")} have a good take. Every take is stored.
+      </p>
+      {!saving && (
+        <div class="actions">
+          {stream && (
+            <>
+              <Link class="button primary" href={`/review/${stream}`}>
+                Review the tokens
+              </Link>
+              <ExportButton path={`streams/${stream}`} mode="tokens" />
+            </>
+          )}
+          <Link class="button" href={`/study/${study}`}>
+            Back to the study
+          </Link>
+        </div>
+      )}
+    </Card>
+  );
+}
+
+function Takes({ run }: { run: Run }) {
+  const latest = run.heard.value.slice(-TAKES_SHOWN).reverse();
+  return (
+    <Card title="Latest takes">
+      {!latest.length && <p class="muted">Each token appears here as soon as it is spoken.</p>}
+      <ol class="takes">
+        {latest.map(({ token, take }) => (
+          <li key={token.index} class={take?.verdict ?? "unprompted"}>
+            <b lang="zh">{take?.slot.prompt.text ?? "·"}</b>
+            <TokenChip token={token} />
+            <small>{take ? VERDICTS[take.verdict] : "No prompt"}</small>
+          </li>
+        ))}
+      </ol>
+    </Card>
+  );
+}
+
+function Items({ run }: { run: Run }) {
+  const [current] = run.queue.value;
+  const items: Slot[][] = [];
+  for (const slot of run.slots) items[slot.item] = [...(items[slot.item] ?? []), slot];
+  return (
+    <Card
+      title="Progress"
+      actions={<span class="muted">{`${run.done} of ${run.slots.length}`}</span>}
+    >
+      <ul class="items">
+        {items.map((slots, item) => {
+          const kept = slots.filter((slot) => slot.outcome === "kept").length;
+          const notes = [
+            slots.some((slot) => slot.tries && !slot.outcome) && "queued again",
+            slots.some((slot) => slot.outcome === "doubtful") && "listen later",
+            slots.some((slot) => slot.outcome === "skipped") && "skipped",
+          ];
+          return (
+            <li key={slots[0]?.item} aria-current={item === current?.item}>
+              <b lang="zh">{slots[0]?.prompt.text}</b>
+              <span>{`${kept}/${slots.length}`}</span>
+              <progress value={kept} max={slots.length} aria-hidden="true" />
+              <small>{notes.find(Boolean)}</small>
+            </li>
+          );
+        })}
+      </ul>
+    </Card>
+  );
+}
+
+function Plots({ run }: { run: Run }) {
+  const { speaker } = run.plan.start;
+  const tokens = useComputed(() =>
+    run.heard.value
+      .filter(({ take }) => take?.verdict === "kept")
+      .map(({ token }) => ({ ...token, speaker })),
+  ).value;
+  return tokens.length ? <TokenPlots tokens={tokens} /> : null;
+}
