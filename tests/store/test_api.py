@@ -32,11 +32,11 @@ def test_pages_give_every_stream_once_newest_first_while_more_arrive(store, api)
 
 
 def test_streams_are_found_by_name_title_mode_date_and_need_of_review(store, api):
-    old = put(store, token_events("Émile", started_at=datetime(2020, 1, 1, tzinfo=UTC)))
+    old = put(store, token_events("Émile", started_at=datetime(2026, 1, 1, tzinfo=UTC)))
     reading = put(store, reading_events("100% Ben"))
-    assert found(api, q="éMI") == found(api, until="2021-01-01") == found(api, review=True) == [old]
+    assert found(api, q="éMI") == found(api, until="2026-01-02") == found(api, review=True) == [old]
     assert found(api, q="small dog") == found(api, mode="reading") == [reading]
-    assert found(api, q="%") == found(api, since="2021-01-01T00:00:00Z") == [reading]
+    assert found(api, q="%") == found(api, since="2026-01-02T00:00:00Z") == [reading]
     assert found(api, q="\0") == []
 
 

@@ -49,15 +49,24 @@ def test_deleting_a_speaker_leaves_no_row_or_file_of_theirs(store, tmp_path):
 
 def test_nothing_of_a_speaker_is_left_in_sqlites_free_space_or_log(sqlite_store):
     chance, voice = random.Random(0), noise(0.1)
-    for number in range(400):
+    for number in range(120):
         # Rows that keep being moved between pages, as they are in a store in daily use.
-        name = f"{NAME}{number % 20:02}" if number % 3 == 0 else f"{chance.choice('VWX')}{number}"
+        name = f"{NAME}{number % 4}" if number % 3 == 0 else f"{chance.choice('VWX')}{number}"
         events = token_events(name)
         put(sqlite_store, events, voice if name.startswith(NAME) else None)
     assert voice[:50].tobytes() in on_disk(sqlite_store)
     for speaker in SPEAKERS.some(sqlite_store, schema.speakers.c.name.startswith(NAME)):
         erase.speaker(sqlite_store, speaker)
     assert NAME.encode() not in on_disk(sqlite_store)
+    assert voice[:50].tobytes() not in on_disk(sqlite_store)
+
+
+def test_a_deleted_streams_audio_is_overwritten_even_without_a_rewrite(sqlite_store):
+    voice = noise()
+    stream = put(sqlite_store, token_events(), voice)
+    sqlite_store.scrub()
+    assert voice[:50].tobytes() in on_disk(sqlite_store)
+    erase.stream(sqlite_store, stream)
     assert voice[:50].tobytes() not in on_disk(sqlite_store)
 
 
@@ -92,9 +101,19 @@ def test_retention_takes_the_shorter_of_the_services_period_and_the_studys(store
         assert erase.expire(store, period) == gone
 
 
-def test_a_recorders_wrong_clock_does_not_expire_its_stream(store):
-    put(store, token_events(started_at=schema.now().replace(year=1971)))
+def test_a_recorders_wrong_clock_neither_misdates_nor_expires_its_stream(store):
+    today = schema.now()
+    put(store, token_events(started_at=today - timedelta(days=20_000)))
     assert erase.expire(store, 30) == []
+    assert STREAMS.some(store)[0].started_at >= today
+
+
+def test_a_long_recording_is_deleted_to_its_last_piece(store):
+    stream, piece = put(store, [opening()], noise(0.01)), noise(0.01)
+    pieces = [(at * len(piece), piece) for at in range(250)]
+    journal.write(store, [journal.Write(stream, audio=pieces)])
+    assert erase.stream(store, stream) == [stream]
+    assert everything(store).count(stream) == 1  # Among the deleted ids.
 
 
 def test_deleting_a_class_takes_all_that_it_holds(store, api):

@@ -12,6 +12,7 @@ import pytest
 
 # PostgreSQL refuses to run as root.
 ACCOUNT = "postgres" if os.geteuid() == 0 else None
+MEMORY = Path("/dev/shm")
 
 
 class Postgres:
@@ -23,7 +24,9 @@ class Postgres:
             pytest.skip("Debian's postgresql package is not installed")
         self.programs = installed[-1].parent
         # Not under pytest's own folder, which the server's account cannot enter.
-        self.folder = Path(tempfile.mkdtemp(prefix="tonelark-postgres-"))
+        # In memory where there is room, since a cluster is a thousand small files.
+        roomy = MEMORY.is_dir() and shutil.disk_usage(MEMORY).free > 2**31
+        self.folder = Path(tempfile.mkdtemp("", "tonelark-postgres-", MEMORY if roomy else None))
         if ACCOUNT:
             shutil.chown(self.folder, ACCOUNT)
         with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -47,12 +50,18 @@ class Postgres:
         self._run("pg_ctl", "stop", "--wait", "-m", "immediate" if immediate else "fast")
 
     def new_database(self):
+        name = f"t{uuid.uuid4().hex}"
+        self.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def url(self, database="postgres"):
+        return f"postgresql://tonelark@127.0.0.1:{self.port}/{database}"
+
+    def execute(self, statement):
         import psycopg
 
-        server, name = f"postgresql://tonelark@127.0.0.1:{self.port}", f"t{uuid.uuid4().hex}"
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{server}/{name}"
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(statement)
 
     def _run(self, program, *arguments):
         done = subprocess.run(
@@ -73,7 +82,11 @@ def postgres():
 
 @pytest.fixture
 def postgres_url(postgres):
-    return postgres.new_database()
+    """An empty schema, which is much quicker to make than a database."""
+    name = f"t{uuid.uuid4().hex}"
+    postgres.execute(f"CREATE SCHEMA {name}")
+    yield f"{postgres.url()}?options=-csearch_path%3D{name}"
+    postgres.execute(f"DROP SCHEMA {name} CASCADE")
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

@@ -58,10 +58,11 @@ def list_keys(data: Data = None, database: Database = None) -> None:
     table = Table("id", "name", "role", "class or study", "made", "revoked", box=None)
     table.columns[0].no_wrap = True
     with open_store(data, database) as store:
-        scopes = {None: "all", **{study.id: study.name for study in STUDIES.some(store)}}
+        names = {study.id: study.name for study in STUDIES.some(store)}
         for key in KEYS.some(store):
             days = (f"{day:%Y-%m-%d}" if day else "" for day in (key.created_at, key.revoked_at))
-            cells = (key.id, key.name, key.role, scopes.get(key.study, "deleted"), *days)
+            scope = names.get(key.study, "deleted") if key.study else "all"
+            cells = (key.id, key.name, key.role, scope, *days)
             table.add_row(*map(Text, cells))
     Console().print(table if table.rows else "There are no keys.")
 

@@ -35,7 +35,7 @@ class KeptAudio(io.RawIOBase):
     ) -> None:
         columns = streams.c["rate", "channels", "sample_type", "samples"]
         with store.reading() as db:
-            row = db.execute(select(columns).where(streams.c.id == stream)).first()
+            row = db.execute(select(*columns).where(streams.c.id == stream)).first()
         if row is None or not row.samples:
             raise TonelarkError(
                 "not_found", "This stream has no audio. It is kept only with keep_audio."
@@ -56,7 +56,7 @@ class KeptAudio(io.RawIOBase):
         first, last = self.first + first, self.first + min(last, self.length)
         own = audio.c.stream == self._stream
         holder = select(func.max(audio.c.first)).where(own, audio.c.first <= first).correlate(None)
-        pieces = select(audio.c["first", "pcm"]).where(
+        pieces = select(*audio.c["first", "pcm"]).where(
             own, audio.c.first >= func.coalesce(holder.scalar_subquery(), 0), audio.c.first < last
         )
         samples = np.zeros((max(0, last - first), self.channels), self._type)

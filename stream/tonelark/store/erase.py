@@ -3,14 +3,25 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, select, tuple_
 
 from tonelark.errors import TonelarkError
 from tonelark.store import schema
 from tonelark.store.database import Store, upsert
 from tonelark.store.models import MODELS, sweep
-from tonelark.store.schema import DEFAULT_STUDY, keys, models, now, speakers, streams, studies
+from tonelark.store.schema import (
+    DEFAULT_STUDY,
+    audio,
+    keys,
+    models,
+    now,
+    speakers,
+    streams,
+    studies,
+)
 from tonelark.store.studies import STUDIES, Speaker
+
+_AT_ONCE = 100
 
 
 def stream(store: Store, id: str) -> list[str]:
@@ -29,7 +40,7 @@ def speaker(store: Store, who: Speaker) -> list[str]:
         _delete_models(db, (each.id for each in trained if who.id in each.speaker_ids))
         gone += _bury(db, theirs)
         db.execute(speakers.delete().where(speakers.c.id == who.id))
-    _finish(store)
+    _finish(store, rewrite=True)
     return gone
 
 
@@ -43,7 +54,7 @@ def study(store: Store, id: str) -> list[str]:
         gone += _bury(db, streams.c.study == id)
         db.execute(keys.update().where(keys.c.study == id).values(name="", revoked_at=now()))
         db.execute(studies.delete().where(studies.c.id == id))
-    _finish(store)
+    _finish(store, rewrite=True)
     return gone
 
 
@@ -72,9 +83,14 @@ def _delete_streams(store: Store, where: ColumnElement[bool]) -> list[str]:
     """In small transactions, so that live streams get their turn to write."""
     with store.reading() as db:
         doomed = list(db.scalars(select(streams.c.id).where(where)))
-    for id in doomed:
-        with store.writing() as db:
-            _bury(db, streams.c.id == id)
+    for at in range(0, len(doomed), _AT_ONCE):
+        some, more = doomed[at : at + _AT_ONCE], True
+        pieces = select(*audio.primary_key).where(audio.c.stream.in_(some)).limit(_AT_ONCE)
+        while more:
+            with store.writing() as db:
+                cleared = db.execute(audio.delete().where(tuple_(*audio.primary_key).in_(pieces)))
+                if not (more := cleared.rowcount == _AT_ONCE):
+                    _bury(db, streams.c.id.in_(some))
     return doomed
 
 
@@ -92,6 +108,6 @@ def _delete_models(db: Connection, ids: Iterable[str]) -> None:
     db.execute(models.delete().where(models.c.id.in_(ids)))
 
 
-def _finish(store: Store) -> None:
+def _finish(store: Store, *, rewrite: bool = False) -> None:
     sweep(store)
-    store.scrub()
+    store.scrub(rewrite=rewrite)

@@ -6,7 +6,7 @@ A batch costs a few statements however many streams it holds, and writing it twi
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, fields
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
 from numpy.typing import NDArray
@@ -25,6 +25,7 @@ Refusal = Literal["claimed", "deleted"]
 _TITLE_CHARACTERS = 60
 _LONGEST_NAME = 200
 _LARGEST_SEQ = 2**31
+_EARLIEST = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def ingest(store: Store, arrivals: Iterable[tuple[str, Annotation]]) -> None:
             by_source[device, event.stream].append(event)
     with store.writing() as db:
         recorders = schema.recorders.c
-        known = select(recorders["device", "study"]).where(
+        known = select(*recorders["device", "study"]).where(
             recorders.device.in_({device for device, _ in by_source})
         )
         studies = {row.device: row.study for row in db.execute(known)}
@@ -150,10 +151,8 @@ def abandoned(store: Store, seconds: float = 600) -> list[Head]:
 
 def active(store: Store, since: datetime, changed: bool = False) -> list[Head]:
     """Streams that have not ended, or ended after `since`; if `changed`, those written since."""
-    unended = streams.c.ended_at.is_(None)
-    if changed:
-        unended &= streams.c.updated_at > since
-    return _find(store, unended | (streams.c.ended_at > since))
+    current = streams.c.ended_at.is_(None) | (streams.c.ended_at > since)
+    return _find(store, current & (streams.c.updated_at > since) if changed else current)
 
 
 def events(
@@ -269,7 +268,7 @@ def _note(db: Connection, head: Head, event: Annotation) -> None:
                 device=head.device if head.recorder else event.device,
                 speaker_id=speaker_named(db, head.study, event.speaker) if event.speaker else None,
                 title=func.coalesce(streams.c.title, literal(opening_words, streams.c.title.type)),
-                started_at=event.started_at,
+                started_at=_believable(event.started_at),
             )
         case Skill(final=True):
             _set(db, head.id, reason=event.reason)
@@ -278,6 +277,11 @@ def _note(db: Connection, head: Head, event: Annotation) -> None:
             _set(db, head.id, state=state, ended_at=now())
             db.execute(checkpoints.delete().where(checkpoints.c.stream == head.id))
             update_totals(db, head.id)
+
+
+def _believable(time: datetime) -> datetime:
+    """A recorder with no battery and no network time can be decades out."""
+    return time if time.tzinfo and _EARLIEST <= time <= now() else now()
 
 
 def _set(db: Connection, stream: str, **values: Any) -> None:

@@ -46,7 +46,7 @@ class Key(BaseModel):
     revoked_at: datetime | None = None
 
 
-KEYS = Records("key", Key, keys, keys.c["created_at", "id"], newest_first=True)
+KEYS = Records("key", Key, keys, ("created_at", "id"), newest_first=True)
 
 
 def issue(store: Store, key: Key) -> str:

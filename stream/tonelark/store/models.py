@@ -29,7 +29,7 @@ class Model(BaseModel):
     tokens: int
     speaker_ids: list[str]
     """Whose voices it learned from. It is deleted with any of them."""
-    scores: dict[str, dict[str, float] | None] | None = None
+    scores: dict[str, dict[str, float | None] | None] | None = None
     """Macro F1 for each label, `before` (the model in use) and `after` (this one)."""
     created_at: datetime = Field(default_factory=now)
 
@@ -38,7 +38,7 @@ class Model(BaseModel):
         return len(self.speaker_ids)
 
 
-MODELS = Records("model", Model, models, models.c["created_at", "id"], newest_first=True)
+MODELS = Records("model", Model, models, ("created_at", "id"), newest_first=True)
 
 
 def workspace(store: Store, model: str) -> Path:

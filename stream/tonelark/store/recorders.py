@@ -18,7 +18,7 @@ class Recorder(BaseModel):
     seen_at: datetime | None
 
 
-RECORDERS = Records("recorder", Recorder, recorders, recorders.c["device",])
+RECORDERS = Records("recorder", Recorder, recorders, ("device",))
 
 
 def report(

@@ -51,7 +51,7 @@ def file_name(stream: Stream) -> str:
 def load(db: Connection, streams: Sequence[str], types: Collection[str] = ()) -> list[Recording]:
     """Each stream's events, corrections and takes, in three queries for all of them."""
     found: dict[str, list[Message]] = defaultdict(list)
-    query = select(events.c["stream", "body"]).where(events.c.stream.in_(streams))
+    query = select(*events.c["stream", "body"]).where(events.c.stream.in_(streams))
     if types:
         query = query.where(events.c.type.in_(types))
     for stream, body in db.execute(query.order_by(*events.primary_key)).all():

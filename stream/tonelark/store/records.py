@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import starmap
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -37,8 +38,8 @@ class Records(Generic[R]):
     noun: str
     kind: type[R]
     table: Table
-    order: Sequence[ColumnElement[Any]]
-    """Unique together, and named as fields of `kind`."""
+    order: Sequence[str]
+    """The columns to sort by, which are unique together."""
     newest_first: bool = False
     query: Select[Any] | None = None
     """Where the fields are more than the table's columns."""
@@ -68,7 +69,7 @@ class Records(Generic[R]):
         query = self.query
         if query is None:
             query = select(*(column for column in self.table.c if column.name in fields))
-        order = [column.desc() if self.newest_first else column for column in self.order]
+        order = [column.desc() if self.newest_first else column for column in self._key]
         with store.reading() as db:
             rows = db.execute(query.where(*where).order_by(*order).limit(limit)).mappings().all()
         return [self.kind.model_validate(dict(row)) for row in rows]
@@ -92,20 +93,22 @@ class Records(Generic[R]):
                 return
 
     def cursor_after(self, record: R) -> str:
-        values = [getattr(record, column.name) for column in self.order]
+        values = [getattr(record, name) for name in self.order]
         return base64.urlsafe_b64encode(msgspec.json.encode(values)).decode()
+
+    @property
+    def _key(self) -> list[ColumnElement[Any]]:
+        return [self.table.c[name] for name in self.order]
 
     def _after(self, cursor: str | None) -> list[ColumnElement[bool]]:
         if not cursor:
             return []
         try:
             values = msgspec.json.decode(base64.urlsafe_b64decode(cursor), type=list[str])
-            last = tuple_(*map(self._value_of, self.order, values))
-            if len(values) != len(self.order):
-                raise ValueError
+            last = tuple_(*starmap(self._value_of, zip(self._key, values, strict=True)))
         except (ValueError, msgspec.DecodeError):
             raise TonelarkError("bad_cursor", "Give a page's `next` as the cursor.") from None
-        here = tuple_(*self.order)
+        here = tuple_(*self._key)
         return [here < last if self.newest_first else here > last]
 
     def _value_of(self, column: ColumnElement[Any], text: str) -> ColumnElement[Any]:

@@ -50,7 +50,7 @@ STREAMS = Records(
     "stream",
     Stream,
     streams,
-    streams.c["started_at", "id"],
+    ("started_at", "id"),
     newest_first=True,
     query=select(
         *(column for column in streams.c if column.name in Stream.model_fields),

@@ -109,10 +109,10 @@ class Script(ScriptFields, InStudy):
     pass
 
 
-STUDIES = Records("class or study", Study, schema.studies, schema.studies.c["name",])
-SPEAKERS = Records("speaker", Speaker, schema.speakers, schema.speakers.c["name", "id"])
-PASSAGES = Records("passage", Passage, schema.passages, schema.passages.c["title", "id"])
-SCRIPTS = Records("script", Script, schema.scripts, schema.scripts.c["title", "id"])
+STUDIES = Records("class or study", Study, schema.studies, ("name",))
+SPEAKERS = Records("speaker", Speaker, schema.speakers, ("name", "id"))
+PASSAGES = Records("passage", Passage, schema.passages, ("title", "id"))
+SCRIPTS = Records("script", Script, schema.scripts, ("title", "id"))
 
 
 def checked_name(name: str) -> str:
@@ -148,7 +148,7 @@ def enrol(store: Store, study: str, pupils: Iterable[Pupil]) -> tuple[int, int]:
     """Add a roster: how many speakers are new, and how many were already there."""
     speakers, added, known = schema.speakers, 0, 0
     with store.writing() as db:
-        rows = db.execute(select(speakers.c["name", "id"]).where(speakers.c.study == study))
+        rows = db.execute(select(*speakers.c["name", "id"]).where(speakers.c.study == study))
         ids = {row.name: row.id for row in rows}
         for pupil in pupils:
             name = tidy_name(pupil.name)

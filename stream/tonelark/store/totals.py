@@ -27,7 +27,7 @@ def update_totals(db: Connection, stream: str) -> dict[str, Any] | None:
     if corrected == "token":
         totals |= _token_totals(recording)
     elif corrected == "word":
-        grade, season = db.execute(select(streams.c["grade", "season"]).where(own)).one()
+        grade, season = db.execute(select(*streams.c["grade", "season"]).where(own)).one()
         totals |= _word_totals(recording, summary, grade, season)
     db.execute(streams.update().where(own).values(totals=totals))
     return totals

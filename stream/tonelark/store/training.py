@@ -58,7 +58,9 @@ def start_training(store: Store, study: str) -> Model:
         speaker_ids=[speaker.id for speaker in speakers if speaker.name in names],
     )
     MODELS.add(store, model)
-    threading.Thread(target=_supervise, args=(store, model.id), daemon=True).start()
+    threading.Thread(
+        target=_supervise, args=(store, model.id), name="training", daemon=True
+    ).start()
     return model
 
 
