@@ -27,7 +27,7 @@ _FADE = np.linspace(0, 1, RATE // 500, dtype=np.float32)
 
 # Boundaries are judged in blocks of 5 ms.
 _BLOCK = RATE // 200
-_BELOW_PEAK_DB = 34
+_BELOW_PEAK_DB, _LOUDEST_ROOM_DB, _CLEARLY_DB = 34, 20, 4
 _STEADY_BLOCKS, _CLICK_BLOCKS, _CLOSURE_BLOCKS, _DIP_BLOCKS = 20, 6, 8, 28
 _NO_RUMBLE = scipy.signal.butter(4, 80, "highpass", fs=RATE, output="sos")
 
@@ -85,11 +85,8 @@ def true_bounds(clip: Floats) -> tuple[float, float]:
         10 * np.log10(scipy.ndimage.convolve1d(power, np.ones(blocks) / blocks) + 1e-12)
         for blocks in (3, 7)
     )
-    threshold = sustained.max() - _BELOW_PEAK_DB
-    floor = scipy.ndimage.maximum_filter1d(level, _STEADY_BLOCKS).min()
-    # A closely trimmed recording has no floor: its quietest stretch is speech.
-    if floor < threshold + 4:
-        threshold = max(threshold, floor + 4)
+    peak = sustained.max()
+    threshold = max(peak - _BELOW_PEAK_DB, _floor(level, peak) + _CLEARLY_DB)
     runs = np.flatnonzero(np.diff(level > threshold, prepend=False, append=False)).reshape(-1, 2)
     main = int(np.argmax([power[start:stop].sum() for start, stop in runs]))
     first, last = runs[main]
@@ -98,6 +95,17 @@ def true_bounds(clip: Floats) -> tuple[float, float]:
     for start, stop in runs[:main][::-1]:
         first = start if _belongs(stop - start, first - stop) else first
     return float(first * _BLOCK / RATE), float(last * _BLOCK / RATE)
+
+
+def _floor(level: Doubles, peak: float) -> float:
+    """The top of the recording's own noise in dB. A closely trimmed recording shows none."""
+    quietest = scipy.ndimage.maximum_filter1d(level, _STEADY_BLOCKS).min()
+    # A steady stretch at the start may be an f or an h, but no syllable ends in one.
+    earlier, later = map(np.median, np.array_split(level[-3 * _STEADY_BLOCKS // 2 :], 2))
+    ends_in_noise = abs(earlier - later) < _CLEARLY_DB and later < peak - _LOUDEST_ROOM_DB
+    if ends_in_noise or quietest < peak - _BELOW_PEAK_DB + _CLEARLY_DB:
+        return float(quietest)
+    return -np.inf
 
 
 def _belongs(blocks: int, distance: int) -> bool:
