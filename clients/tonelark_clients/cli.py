@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -21,11 +20,11 @@ COMMANDS = {
     "devices": "devices.devices",
     "record": "record.record",
     "export": "export.export",
+    "backup": "backup.backup",
+    "restore": "backup.restore",
     "train": "train.app",
     "evaluate": "evaluate.app",
     "keys": "keys.app",
-    "backup": "backup.backup",
-    "restore": "backup.restore",
 }
 
 
@@ -55,8 +54,6 @@ def _application(names: Iterable[str]) -> typer.Typer:
     )
     for name in names:
         module, attribute = COMMANDS[name].split(".")
-        if not find_spec(f"tonelark_clients.commands.{module}"):
-            continue
         command = getattr(import_module(f"tonelark_clients.commands.{module}"), attribute)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, no_args_is_help=True)

@@ -1,5 +1,4 @@
 import asyncio
-import subprocess
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -7,6 +6,7 @@ import numpy as np
 import pytest
 
 from support.broker import free_port
+from support.service import certificate
 from tonelark import Analyzer, TonelarkError
 from tonelark.events import Summary
 from tonelark.synthesis import reading, token_session
@@ -212,21 +212,12 @@ async def test_a_key_is_needed_once_the_service_has_one(start_service, tonelark,
         assert stream.id
 
 
-@pytest.fixture
-def certificate(tmp_path):
-    request = (
-        "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -keyout key.pem -out cert.pem"
-    )
-    names = "-addext", "subjectAltName=IP:127.0.0.1"
-    subprocess.run([*request.split(), *names], cwd=tmp_path, check=True, capture_output=True)
-    return {"tls_cert": tmp_path / "cert.pem", "tls_key": tmp_path / "key.pem"}
-
-
-async def test_tls_trusts_only_the_certificate_that_it_is_given(start_service, certificate):
-    service = await start_service(**certificate)
+async def test_tls_trusts_only_the_certificate_that_it_is_given(start_service, tmp_path):
+    cert, key = certificate(tmp_path)
+    service = await start_service(tls_cert=cert, tls_key=key)
     with pytest.raises(TonelarkError, match="not trusted"):
         await Stream(service.url).__aenter__()
-    async with Stream(service.url, ca_file=certificate["tls_cert"]) as stream:
+    async with Stream(service.url, ca_file=cert) as stream:
         assert stream.id
 
 

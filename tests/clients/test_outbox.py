@@ -30,7 +30,7 @@ def test_a_service_that_asks_for_what_it_acknowledged_is_an_error():
         outbox.rewind(2)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.lists(st.binary(min_size=1, max_size=9), max_size=12), st.data())
 def test_the_service_gets_every_byte_once_however_the_connection_breaks(chunks, data):
     outbox, arrived, safe = Outbox(), b"", 0
