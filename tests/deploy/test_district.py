@@ -21,12 +21,12 @@ HALF = token_session(["yi1", "wu2"]).samples
 
 
 class Lesson:
-    """Two tokens, then as long a wait as the test likes, and two more."""
+    """Two tokens, and two more. The test says when it goes on, and when it ends."""
 
     name, rate, channels, connected = "lesson", 16_000, 1, True
 
-    def __init__(self, second_half):
-        self._second_half = second_half
+    def __init__(self, second_half, bell):
+        self._second_half, self._bell = second_half, bell
 
     async def __aenter__(self):
         return self
@@ -40,6 +40,7 @@ class Lesson:
         for at in range(0, len(HALF), 4000):
             yield HALF[at : at + 4000]
             await asyncio.sleep(0.05)
+        await self._bell.wait()
 
 
 @pytest.fixture
@@ -79,12 +80,12 @@ async def test_every_event_is_stored_once_through_the_deaths_of_a_worker_and_the
 ):
     logins = [site.add_recorder(f"room-{number}") for number in range(EACH)]
     streaming, viewing = (keys.issue(store, keys.Key(name=r, role=r)) for r in ("stream", "view"))
-    second_half, seen, received = asyncio.Event(), [], []
+    second_half, bell, seen, received = asyncio.Event(), asyncio.Event(), [], []
 
     async def stream(number):
         options = {"ca_file": site.ca_file, "device": f"tablet-{number}", "encoding": "f32le"}
         async with Stream(site.url, streaming, **options) as sending:
-            sending.feed(Lesson(second_half))
+            sending.feed(Lesson(second_half, bell))
             async for event in sending:
                 received.append(event)
 
@@ -105,7 +106,7 @@ async def test_every_event_is_stored_once_through_the_deaths_of_a_worker_and_the
             streams = [tasks.create_task(stream(number)) for number in range(EACH)]
             recorders = [
                 await start_recorder(
-                    Lesson(second_half),
+                    Lesson(second_half, bell),
                     login["mqtt"],
                     login["device"],
                     ca_file=login["ca_file"],
@@ -118,8 +119,9 @@ async def test_every_event_is_stored_once_through_the_deaths_of_a_worker_and_the
             await eventually(lambda: count(Token) > 2 * EACH * 2)
             workers[0].kill()
             broker.stop(kill=True)
+            bell.set()
             await asyncio.gather(*streams)
-            assert any(len(recorder.spool) for recorder in recorders)
+            await eventually(lambda: all(len(recorder.spool) for recorder in recorders))
             broker.start()
             await eventually(lambda: count(Summary) == 2 * EACH)
             await asyncio.gather(*recorders)
@@ -133,7 +135,7 @@ async def test_every_event_is_stored_once_through_the_deaths_of_a_worker_and_the
     assert [(stream, seq) for stream, seq, _ in rows] == whole
     assert sorted(seen, key=lambda event: (event.stream, event.seq)) == list(stored.values())
     assert all(stored[e.stream, e.seq] == e for e in received if isinstance(e, Annotation))
-    assert all("stream" in worker.log.read_text() for worker in workers)
+    assert all("A stream began" in worker.log.read_text() for worker in workers)
 
     backup, restored = tmp_path / "night.backup", tmp_path / "restored"
     assert tonelark("backup", backup, "--database", database, "--data", tmp_path).status == 0

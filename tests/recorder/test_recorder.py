@@ -147,10 +147,10 @@ async def test_feeding_a_service_it_repeats_just_what_has_not_been_stored(
 
 
 async def test_events_that_the_broker_refuses_are_kept(start_recorder, fast, tmp_path, caplog):
-    (acl := tmp_path / "acl").write_text("topic read #\ntopic write tonelark/room/status\n")
+    (acl := tmp_path / "acl").write_text("topic read #\ntopic write tonelark/room/+\n")
     with Mosquitto(tmp_path, f"allow_anonymous true\nacl_file {acl}") as strict:
         task = await start_recorder(fast, strict.url)
-        await eventually(lambda: "access list" in caplog.text or task.done())
+        await eventually(lambda: "Cannot use the broker" in caplog.text or task.done())
         assert task.spool.oldest(1)[0].seq == 1
 
 

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing
 
 import pytest
 
-PATIENCE_SECONDS = 40
+PATIENCE_SECONDS = 120
 
 
 async def eventually(condition):

@@ -3,8 +3,8 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -60,18 +60,15 @@ class Recorder:
 
     async def run(self) -> None:
         """Until stopped, or until a file has been played and all its events delivered."""
-        try:
-            async with asyncio.TaskGroup() as self._tasks:
-                connection = self._tasks.create_task(self._connect())
-                await self._listen()
-                delivered = self._tasks.create_task(self._delivered())
-                stopped = self._tasks.create_task(self._stopping.wait())
-                await asyncio.wait([delivered, stopped], return_when=asyncio.FIRST_COMPLETED)
-                await asyncio.wait([delivered], timeout=_FAREWELL_SECONDS)
-                for task in (delivered, stopped, connection, *self._relays):
-                    task.cancel()
-        except* TonelarkError as errors:
-            raise errors.exceptions[0] from None
+        async with _task_group() as self._tasks:
+            connection = self._tasks.create_task(self._connect())
+            await self._listen()
+            delivered = self._tasks.create_task(self._delivered())
+            stopped = self._tasks.create_task(self._stopping.wait())
+            await asyncio.wait([delivered, stopped], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([delivered], timeout=_FAREWELL_SECONDS)
+            for task in (delivered, stopped, connection, *self._relays):
+                task.cancel()
 
     async def _listen(self) -> None:
         while not self._stopping.is_set():
@@ -160,7 +157,7 @@ class Recorder:
         if self._options.home_assistant:
             for where, payload in discovery(self._options.device):
                 await client.publish(where, payload, qos=1, retain=True)
-        async with asyncio.TaskGroup() as tasks:
+        async with _task_group() as tasks:
             tasks.create_task(self._outbox.drain(client))
             tasks.create_task(self._health.publish(client, self._topic("health")))
             while True:
@@ -193,3 +190,13 @@ class Recorder:
 
     def _topic(self, level: str) -> str:
         return topic(self._options.device, level)
+
+
+@asynccontextmanager
+async def _task_group() -> AsyncIterator[asyncio.TaskGroup]:
+    """Fails with its first error itself, whose message a user needs to see."""
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            yield tasks
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from errors.exceptions[0].__cause__

@@ -16,7 +16,7 @@ from tonelark_clients.microphone import BLOCK_SECONDS, Block, Gap
 
 Emit = Callable[[Iterable[Message]], None]
 
-_STEP_SECONDS = 0.2
+_STEP_SECONDS = 0.4
 """Analysing several blocks at once is cheaper, and delays an event by this at most."""
 _WAITING_BLOCKS = round(60 / BLOCK_SECONDS)
 _RETRY_SECONDS, _RETRY_REFUSED_SECONDS = 2, 30
