@@ -16,7 +16,7 @@ from tonelark_clients.commands.options import Session
 from tonelark_clients.microphone import Microphone
 from tonelark_clients.playback import FileSource
 from tonelark_clients.terminal import tell
-from tonelark_clients.terminal.screen import Screen, boxed
+from tonelark_clients.terminal.screen import Screen
 from tonelark_clients.terminal.view import StreamView
 
 
@@ -36,7 +36,7 @@ async def run_session(
             "device": session.device,
         }
         async with _opened(session, start) as stream:
-            tell(f"Listening to {source.name} at {source.rate} Hz. Ctrl-C ends the session.")
+            tell(f"Listening to {source.name} at {source.rate} Hz.")
             if seconds:
                 asyncio.get_running_loop().call_later(seconds, source.stop)
             view = StreamView(source.name)
@@ -90,7 +90,6 @@ async def _opened(session: Session, start: dict[str, Any]) -> AsyncIterator[Stre
 async def _own_service(session: Session, start: dict[str, Any]) -> AsyncIterator[str]:
     from tonelark.service.config import Config
     from tonelark.service.server import running
-
     from tonelark_clients.dashboard import FOLDER
 
     recogniser = start.get("recogniser")
@@ -115,7 +114,8 @@ def _model_folders(start: dict[str, Any]) -> dict[str, Path]:
 async def _show(stream: Stream, view: StreamView) -> None:
     screen = Screen()
     async with screen.live(
-        lambda: boxed(view.title, view.status(connected=stream.connected), "Ctrl-C to finish")
+        lambda: [screen.boxed(view.title, view.status(connected=stream.connected))],
+        "Ctrl-C ends the session.",
     ):
         async for event in stream:
             screen.print(view.take(event))

@@ -80,8 +80,9 @@ class Microphone:
 
     encoding: Encoding = "s16le"
 
-    def __init__(self, name: str | None = None) -> None:
+    def __init__(self, name: str | None = None, block_seconds: float = BLOCK_SECONDS) -> None:
         self._wanted = name
+        self._block_seconds = block_seconds
         self.name, self.rate, self.channels = "", 0, 0
         self._stream: Any = None
         self._backlog: deque[Block] = deque()
@@ -140,7 +141,9 @@ class Microphone:
     def _receive(self, samples: NDArray[np.int16], overflowed: bool) -> None:
         if self._stopped:
             return
-        if len(self._backlog) * BLOCK_SECONDS >= _BACKLOG_SECONDS / (2 if self._dropped else 1):
+        # Once full, half of it must drain, so that there is one gap and not one for each block.
+        room = _BACKLOG_SECONDS / (2 if self._dropped else 1)
+        if len(self._backlog) * self._block_seconds >= room:
             self._dropped += len(samples)
             return
         if self._dropped or overflowed:
@@ -172,7 +175,7 @@ class Microphone:
             )
             self._stream = sounddevice.InputStream(
                 self.rate,
-                round(BLOCK_SECONDS * self.rate),
+                round(self._block_seconds * self.rate),
                 f"{device.name}, {device.system}",
                 self.channels,
                 "int16",

@@ -17,10 +17,13 @@ class FileSource:
     encoding: Encoding = "f32le"
     connected = True
 
-    def __init__(self, path: Path, speed: float = 1.0) -> None:
+    def __init__(
+        self, path: Path, speed: float = 1.0, block_seconds: float = BLOCK_SECONDS
+    ) -> None:
         self.name = path.name
         self._file = AudioFile(path)
         self._speed = speed
+        self._block_seconds = min(block_seconds * max(speed, 1), 1)
         self._stopped = False
 
     async def __aenter__(self) -> Self:
@@ -36,7 +39,7 @@ class FileSource:
 
     async def __aiter__(self) -> AsyncIterator[Block]:
         due = time.monotonic()
-        for block in self._file.blocks(BLOCK_SECONDS * min(max(self._speed, 1), 25)):
+        for block in self._file.blocks(self._block_seconds):
             due += len(block) / self.rate / self._speed
             await asyncio.sleep(due - time.monotonic())
             if self._stopped:

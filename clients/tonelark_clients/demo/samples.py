@@ -13,7 +13,7 @@ _SYLLABLES = "ma1 ma2 ma3 ma4 yi1 e2 wu3 yu4 shu1 cha2 hao3 xie4 tian1 lai2 wo3 
 _SENTENCES = 8
 # For each round: the two voices, and the reader's slips, as what the text has and what is said.
 _ROUNDS: list[tuple[VoiceName, VoiceName, dict[str, str]]] = [
-    ("female", "child", {"down the": "the", "the pond": "the grass", "A duck": "A... duck"}),
+    ("female", "child", {"ran down": "ran", "pond": "grass", "duck sat": "duck... sat"}),
     ("male", "child", {}),
 ]
 ROUNDS = len(_ROUNDS)

@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from rich.console import Group
+from rich.panel import Panel
 from rich.text import Text
 
+from tonelark import Analyzer
 from tonelark.errors import TonelarkError
 from tonelark.service.config import Config
 from tonelark.service.server import running
@@ -21,7 +22,7 @@ from tonelark_clients.dashboard import FOLDER
 from tonelark_clients.demo.samples import ROUNDS, Sample, write_samples
 from tonelark_clients.live import on_interrupt
 from tonelark_clients.playback import FileSource
-from tonelark_clients.terminal.screen import Screen, boxed
+from tonelark_clients.terminal.screen import Screen
 from tonelark_clients.terminal.view import StreamView
 
 _INTRODUCTION = (
@@ -52,6 +53,8 @@ class Show:
         async with AsyncExitStack() as stack:
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="tonelark-demo-")))
             stack.enter_context(on_interrupt(self._stop))
+            # Loaded now, so that both modes start together.
+            Analyzer(mode="reading", text="Ready.")
             url = await _start_service(stack, folder / "data", port)
             self._screen.print([Text.assemble("Dashboard: ", (url, "bold underline"))])
             if browser and not once:
@@ -78,7 +81,7 @@ class Show:
             for sample in samples
         ]
         self._screen.print([Text(), *(Text(sample.description) for sample in samples)])
-        async with self._screen.live(self._draw):
+        async with self._screen.live(self._draw, "Synthetic audio. Ctrl-C ends the demo."):
             await asyncio.gather(*(self._play(url, player) for player in self._players))
         if self._screen.interactive:
             self._screen.print(line for each in self._players for line in (Text(), *each.lines))
@@ -95,16 +98,11 @@ class Show:
                 if not self._screen.interactive:
                     self._screen.print(Text(f"{player.view.title:7} | ") + line for line in lines)
 
-    def _draw(self) -> Group:
-        rows = max(3, (self._screen.height - 1) // len(self._players) - 2)
-        return Group(
-            *(
-                boxed(
-                    each.view.title, [*each.lines, *each.view.status()][-rows:], "synthetic audio"
-                )
-                for each in self._players
-            )
-        )
+    def _draw(self) -> list[Panel]:
+        return [
+            self._screen.boxed(each.view.title, each.lines + each.view.status(), len(self._players))
+            for each in self._players
+        ]
 
 
 async def _start_service(stack: AsyncExitStack, data: Path, port: int) -> str:

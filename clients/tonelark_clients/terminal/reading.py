@@ -109,9 +109,10 @@ class ReadingLines:
 
     def _totals(self, summary: Summary) -> list[Text]:
         totals = f"{counted(summary.sentences or 0, 'sentence')} in {summary.seconds:.1f} s."
-        if summary.words:
-            counts = (f"{count} {label}" for label, count in summary.words.items() if count)
-            totals += f" Words: {', '.join(counts) or 'none'}."
+        if counts := [
+            f"{count} {label}" for label, count in (summary.words or {}).items() if count
+        ]:
+            totals += f" Words: {', '.join(counts)}."
         return [Text(totals, "bold"), *(_estimate(self._skill) if self._skill else [])]
 
 
@@ -127,7 +128,7 @@ def _as_typed(opening: StreamStart) -> list[list[str]]:
 def _estimate(skill: Skill) -> list[Text]:
     name, style = _CATEGORIES[skill.category]
     if skill.category and skill.probabilities:
-        name += f" ({skill.probabilities[skill.category]:.0%} sure)"
+        name += f" ({min(skill.probabilities[skill.category], 0.99):.0%} sure)"
     figures = [
         form.format(value)
         for form, value in (

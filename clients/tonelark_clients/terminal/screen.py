@@ -5,7 +5,7 @@ import sys
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager
 
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, Group
 from rich.live import Live
 from rich.panel import Panel
 from rich.text import Text
@@ -18,21 +18,17 @@ class Screen:
         self._console = Console()
         self.interactive = self._console.is_interactive
 
-    @property
-    def height(self) -> int:
-        return self._console.height
-
     def print(self, lines: Iterable[Text]) -> None:
         for line in lines:
             if self._console.is_terminal:
-                self._console.print(line, soft_wrap=True)
+                self._console.print(line)
             else:
                 sys.stdout.buffer.write(line.plain.encode() + b"\n")
                 sys.stdout.buffer.flush()
 
     @asynccontextmanager
-    async def live(self, draw: Callable[[], RenderableType]) -> AsyncIterator[None]:
-        """Keep redrawing this, below whatever is printed."""
+    async def live(self, draw: Callable[[], list[Panel]], hint: str) -> AsyncIterator[None]:
+        """Keep redrawing these boxes, below whatever is printed."""
         if not self.interactive:
             yield
             return
@@ -40,7 +36,7 @@ class Screen:
         # On the loop and not in Rich's own thread, so that it never draws a half-made change.
         async def redraw() -> None:
             while True:
-                area.update(draw(), refresh=True)
+                area.update(Group(*draw(), Text(hint, "dim")), refresh=True)
                 await asyncio.sleep(_REDRAW_SECONDS)
 
         with Live(console=self._console, auto_refresh=False, transient=True) as area:
@@ -50,14 +46,13 @@ class Screen:
             finally:
                 redrawing.cancel()
 
-
-def boxed(title: str, lines: Iterable[Text], hint: str = "", height: int | None = None) -> Panel:
-    return Panel(
-        Group(*lines),
-        title=Text(title, "bold not dim"),
-        title_align="left",
-        subtitle=Text(hint),
-        subtitle_align="right",
-        border_style="dim",
-        height=height,
-    )
+    def boxed(self, title: str, lines: Iterable[Text], boxes: int = 1) -> Panel:
+        """As many of the last lines as fit, when that many boxes share the screen."""
+        width, height = self._console.size
+        wrapped = [part for line in lines for part in line.wrap(self._console, width - 4)]
+        return Panel(
+            Group(*wrapped[-max(1, (height - 2) // boxes - 2) :]),
+            title=Text(title, "bold not dim"),
+            title_align="left",
+            border_style="dim",
+        )

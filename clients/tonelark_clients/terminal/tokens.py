@@ -10,7 +10,7 @@ from tonelark_clients.terminal import counted, printable
 _HEIGHTS = "▁▂▃▄▅▆▇█"
 _SEMITONES_SHOWN = 12
 _TONE_STYLES = {1: "red", 2: "green", 3: "blue", 4: "magenta"}
-_HEADER = "   #    start     ms  vowel tone  pitch       F0 Hz      F1    F2  voice   sure"
+_HEADER = "  #   start   ms  vowel tone pitch      F0 Hz     F1   F2 voice  sure"
 
 
 class TokenLines:
@@ -54,10 +54,10 @@ def _row(token: Token) -> Text:
     sure = min(token.confidence.tone, token.confidence.vowel, token.confidence.gender)
     first, last, f1, f2 = map(_hertz, (token.contour[0], token.contour[-1], token.f1, token.f2))
     return Text.assemble(
-        (f"{token.index:4} {token.start:8.2f} {1000 * (token.end - token.start):6.0f}  ", "dim"),
-        (printable(f"{token.vowel:5} {token.tone!s:5} "), "bold"),
+        (f"{token.index:3} {token.start:7.2f} {1000 * (token.end - token.start):4.0f}  ", "dim"),
+        (printable(f"{token.vowel:5} {token.tone!s:4} "), "bold"),
         (pitch_shape(token.contour), style),
-        f"  {first:>3}→{last:<3} {f1:>5} {f2:>5}  {printable(token.gender):6} {sure:5.0%}",
+        f" {first:>3}→{last:<3} {f1:>4} {f2:>4} {printable(token.gender):6} {sure:4.0%}",
         (" clipped" if token.clipped else " review" if token.review else "", "yellow"),
     )
 

@@ -32,7 +32,7 @@ class StreamView:
             case StreamStart():
                 self._mode = ReadingLines(event, self._running_estimate)
             case AudioWarning():
-                return [Text(f"   ! {event.time:8.2f}  {printable(event.message)}", "yellow")]
+                return [Text(f"  ! {event.time:7.2f}  {printable(event.message)}", "yellow")]
         return self._mode.take(event) if self._mode else []
 
     async def metered(self, source: AsyncIterable[Block], rate: int) -> AsyncIterator[Block]:
