@@ -18,10 +18,11 @@ import soxr
 
 from tonelark.audio.files import AudioFile
 from tonelark.mqtt import Broker
-from tonelark_clients.microphone import BLOCK_SECONDS, Block
+from tonelark_clients.microphone import Block
 from tonelark_clients.playback import FileSource
 from tonelark_clients.recorder.options import Options
 from tonelark_clients.recorder.recorder import Recorder
+from tonelark_clients.recorder.sessions import BLOCK_SECONDS
 from tonelark_clients.recorder.spool import Spool
 
 if TYPE_CHECKING:

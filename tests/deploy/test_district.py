@@ -137,7 +137,7 @@ async def test_every_event_is_stored_once_through_the_deaths_of_a_worker_and_the
     assert all(stored[e.stream, e.seq] == e for e in received if isinstance(e, Annotation))
     assert all("A stream began" in worker.log.read_text() for worker in workers)
 
-    backup, restored = tmp_path / "night.backup", tmp_path / "restored"
+    backup, restored = tmp_path / "night.tonelark", tmp_path / "restored"
     assert tonelark("backup", backup, "--database", database, "--data", tmp_path).status == 0
     assert tonelark("restore", backup, "--data", restored).status == 0
     with Store(restored) as copy:

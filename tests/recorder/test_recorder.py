@@ -85,6 +85,7 @@ async def test_it_listens_at_once_and_publishes_what_the_analyzer_gives(
     assert rest == [json.loads(encode_event(event)) for event in expected[1:]]
     assert (start["device"], rest[-1]["tokens"]) == ("room", 3)
     assert heard[0] == ("tonelark/room/status", {"text": "online"})
+    assert dict(heard)["tonelark/room/health"]["spooled"] == 0
 
 
 async def test_commands_start_and_end_a_reading(start_recorder, broker, messages, teacher):

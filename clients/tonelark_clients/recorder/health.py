@@ -53,21 +53,28 @@ class Health:
         self._update(problem=error.code)
 
     async def publish(self, client: aiomqtt.Client, topic: str) -> None:
-        """At every change, and as a sign of life."""
-        while True:
-            self._changed.clear()
-            figures = {
-                "spooled": len(self._spool),
-                "dropped": self._spool.dropped,
-                "clock": "set" if self._clock.is_set else "unset",
-                "time": datetime.now(UTC).replace(microsecond=0),
-                "uptime": round(time.monotonic() - self._began),
-                "version": self._version,
-            }
-            await client.publish(topic, msgspec.json.encode(self._news | figures), 1, retain=True)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_EVERY_SECONDS):
-                    await self._changed.wait()
+        """At every change, as a sign of life, and on leaving, since the last one is retained."""
+        try:
+            while True:
+                self._changed.clear()
+                await client.publish(topic, self._encode(), qos=1, retain=True)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_EVERY_SECONDS):
+                        await self._changed.wait()
+        finally:
+            with suppress(aiomqtt.MqttError):
+                await client.publish(topic, self._encode(), qos=1, retain=True, timeout=1)
+
+    def _encode(self) -> bytes:
+        figures = {
+            "spooled": len(self._spool),
+            "dropped": self._spool.dropped,
+            "clock": "set" if self._clock.is_set else "unset",
+            "time": datetime.now(UTC).replace(microsecond=0),
+            "uptime": round(time.monotonic() - self._began),
+            "version": self._version,
+        }
+        return msgspec.json.encode(self._news | figures)
 
     def _update(self, **news: str | None) -> None:
         if not news.items() <= self._news.items():

@@ -11,14 +11,15 @@ from tonelark_clients.microphone import Microphone
 from tonelark_clients.playback import FileSource
 from tonelark_clients.recorder.options import Options
 from tonelark_clients.recorder.recorder import Recorder
+from tonelark_clients.recorder.sessions import BLOCK_SECONDS
 from tonelark_clients.recorder.spool import Spool
 
 
 def open_input(name: str | None) -> tuple[Microphone | FileSource, Path | None]:
     """A mistyped file must be an error, and not a microphone to wait for."""
     if name and (Path(name).suffix.lower() in AUDIO_SUFFIXES or Path(name).is_file()):
-        return FileSource(Path(name)), Path(name)
-    return Microphone(name), None
+        return FileSource(Path(name), block_seconds=BLOCK_SECONDS), Path(name)
+    return Microphone(name, BLOCK_SECONDS), None
 
 
 def run(options: Options, source: Microphone | FileSource) -> None:

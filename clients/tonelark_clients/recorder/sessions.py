@@ -12,12 +12,13 @@ from tonelark.events import Message
 from tonelark.protocol import Mark
 from tonelark_clients.client import Stream
 from tonelark_clients.client.connection import Interrupted
-from tonelark_clients.microphone import BLOCK_SECONDS, Block, Gap
+from tonelark_clients.microphone import Block, Gap
 
 Emit = Callable[[Iterable[Message]], None]
 
+BLOCK_SECONDS = 0.2
 _STEP_SECONDS = 0.4
-"""Analysing several blocks at once is cheaper, and delays an event by this at most."""
+"""Waking and analysing seldom halves the CPU, and delays an event by this at most."""
 _WAITING_BLOCKS = round(60 / BLOCK_SECONDS)
 _RETRY_SECONDS, _RETRY_REFUSED_SECONDS = 2, 30
 
