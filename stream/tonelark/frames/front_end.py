@@ -11,7 +11,7 @@ from tonelark.frames.classic_pitch import classic_pitch
 from tonelark.frames.listener import LOOK_AHEAD
 from tonelark.frames.spectrum import HOP, WINDOW, centroids, levels, magnitudes
 from tonelark.frames.table import Frames
-from tonelark.state import Floats, no_floats
+from tonelark.state import Doubles, Floats, no_floats
 
 BATCH_FRAMES = 400
 """More than this at once no longer fits the processor's cache."""
@@ -29,6 +29,7 @@ class FrontEnd(Struct):
     )
     """Rows that the listener has yet to decide."""
     memory: Floats = field(default_factory=listener.blank_memory)
+    extremes: Doubles = field(default_factory=listener.blank_extremes)
 
     def padding(self) -> Floats:
         """Silence that brings out the frames still waiting at the end of a stream."""
@@ -84,19 +85,22 @@ def _measure_equal(fronts: list[FrontEnd], count: int) -> list[Floats]:
     new_rows = fresh.reshape(len(fronts), count, -1)
 
     rows = np.concatenate((np.array([front.waiting for front in fronts]), new_rows), axis=1)
-    rows[:, :count, table.HEARD], memories = listener.listen(
-        spectra,
-        new_rows[..., table.MEL],
+    heights, extremes = listener.relative_levels(
         new_rows[..., table.INTENSITY],
         np.array([front.measured for front in fronts]),
-        np.array([front.memory for front in fronts]),
+        np.array([front.extremes for front in fronts]),
+    )
+    shape = new_rows[..., table.MEL] - new_rows[..., table.INTENSITY, None]
+    rows[:, :count, table.HEARD], memories = listener.listen(
+        spectra, shape, heights, np.array([front.memory for front in fronts])
     )
     decided = []
-    for front, own, memory in zip(fronts, rows, memories, strict=True):
+    for front, own, memory, own_extremes in zip(fronts, rows, memories, extremes, strict=True):
         decided.append(own[max(LOOK_AHEAD - front.measured, 0) : count])
         # Copies, or an idle stream would keep its whole batch alive.
         front.tail = front.tail[count * HOP :].copy()
         front.waiting = own[count:].copy()
         front.memory = memory.copy()
+        front.extremes = own_extremes.copy()
         front.measured += count
     return decided

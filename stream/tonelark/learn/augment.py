@@ -142,7 +142,7 @@ class Surroundings:
             speech = reverberate(speech, rng, rng.uniform(0.15, 0.7), rng.uniform(3, 20))
         kind = rng.random()
         if kind < 0.38:
-            babble = self.babble(length, rng, int(rng.integers(3, 10)))
+            babble = self.babble(length, rng, int(rng.integers(4, 10)))
             speech = add_at(speech, babble, rng.uniform(lowest_snr_db, 20), level)
         elif kind < 0.46:
             chatter = reverberate(self.babble(length, rng, 1), rng, 0.4, rng.uniform(-3, 12))

@@ -125,4 +125,4 @@ def _inventory(wanted: list[str] | None, known: list[str]) -> list[str]:
 def _given(intervals: list[tuple[float, float]]) -> GivenIntervals:
     spans = [(round(start / STEP), round(end / STEP)) for start, end in intervals]
     spans = [(first, max(stop, first + 1)) for first, stop in spans]
-    return GivenIntervals(sorted(spans, key=lambda span: span[::-1], reverse=True))
+    return GivenIntervals(remaining=sorted(spans, key=lambda span: span[::-1], reverse=True))

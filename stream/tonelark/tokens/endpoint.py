@@ -8,18 +8,27 @@ from msgspec import Struct, field
 from tonelark.frames import Frames, table
 from tonelark.state import Floats, no_floats
 
-# Durations are in frames of 10 ms.
-_ON, _OFF = 0.6, 0.4
-_HANGOVER = 14
-"""Bridges a creaky dip or a stop's closure. It delays the decision, and is not reported."""
-_SHORTEST = 8
+# Probabilities of the near voice. In noise the detector is never sure of silence.
+_ON, _OFF_IN_QUIET, _OFF_IN_NOISE, _SURE, _POSSIBLE = 0.7, 0.3, 0.7, 0.85, 0.35
+
+# Durations, in frames of 10 ms.
 LONGEST = 220
-_MARGIN = 12
-"""How far a boundary may move outward to take in a quiet onset or ending."""
+_SURE_FRAMES = 4
+"""Speech has begun once this many frames are surely the near voice."""
+_HANGOVER = 11
+"""Bridges a stop's closure. It delays the decision, and is not reported."""
+_LONGEST_DIP = 28
+"""The creak in the middle of tone 3 can hide the voice for this long."""
+_LONGEST_ONSET, _LONGEST_NOISY_ONSET, _LONGEST_TAIL = 36, 10, 12
+"""How far a boundary may move outward. A fricative is only known as speech by its vowel."""
+_LEAD_IN = 70
+
 _BELOW_PEAK_DB = 34
-_ABOVE_ROOM_DB = 7
-_SMEAR = 1
-"""A frame's window hears a sound this long before its centre does."""
+_ABOVE_ROOM_DB = 6
+_NOISY_DB = 24
+"""A room within this of the voice hides its faint parts."""
+_FALL = 0.9
+"""Only a pitch that has fallen to this share of its start can be heading into a dip."""
 
 
 @dataclass(slots=True)
@@ -32,91 +41,120 @@ class Cut:
     overlong: bool = False
 
 
-class Endpointer(Struct):
+class _Recent(Struct):
+    """The latest frames of a stream."""
+
     rows: Floats = field(default_factory=lambda: no_floats(table.COLUMNS))
     stop: int = 0
+
+    def _append(self, frames: Frames) -> None:
+        self.rows = np.concatenate((self.rows, frames.rows))
+        self.stop = frames.stop
+
+    def _between(self, first: int, stop: int) -> Frames:
+        return Frames(self.stop - len(self.rows), self.rows).between(first, stop)
+
+    def _forget_before(self, first: int) -> None:
+        kept = self.rows[first - self.stop :]
+        # A view would keep all of a large chunk alive.
+        self.rows = kept.copy() if len(self.rows) > 2 * len(kept) else kept
+
+
+class Endpointer(_Recent):
+    """The detector says that there is a token; its level says exactly where."""
+
     onset: int | None = None
     last_active: int = 0
-    active: int = 0
+    sure: int = 0
+    peak_db: float = 0
+    room_db: float = 0
     previous_end: int = 0
 
     def step(self, frames: Frames) -> list[Cut]:
-        self.rows = np.concatenate((self.rows, frames.rows))
-        self.stop = frames.stop
+        self._append(frames)
         cuts = []
-        for now, near in enumerate(frames.near.tolist(), frames.first):
+        heard = zip(frames.near.tolist(), frames.intensity.tolist(), strict=True)
+        for now, (near, level) in enumerate(heard, frames.first):
             if self.onset is None:
                 if near <= _ON:
                     continue
-                self.onset, self.active = now, 0
-            if near > _OFF:
-                self.last_active = now
-                self.active += 1
-                if self.active == _SHORTEST:
-                    cuts.append(Cut(now, self.onset))
-            overlong = now - self.onset >= LONGEST
-            if overlong or now - self.last_active >= _HANGOVER:
+                self.onset, self.sure, self.peak_db = now, 0, level
+                self._measure_room(now)
+            if near > _OFF_IN_NOISE or (near > _OFF_IN_QUIET and not self._noisy()):
+                self.last_active, self.peak_db = now, max(self.peak_db, level)
+            if near > _SURE:
+                self.sure += 1
+                if self.sure == _SURE_FRAMES:
+                    cuts.append(Cut(now, self._bounded(self.onset, now).first))
+            overlong, silence = now - self.onset >= LONGEST, now - self.last_active
+            if overlong or (silence >= _HANGOVER and not self._in_dip(self.onset, now)):
                 cuts += self._close(now, overlong)
-        needed_from = (self.stop if self.onset is None else self.onset) - 3 * _MARGIN
-        self.rows = self.rows[needed_from - self.stop :]
-        if len(frames) > LONGEST:
-            self.rows = self.rows.copy()
+        self._forget_before((self.stop if self.onset is None else self.onset) - _LEAD_IN)
         return cuts
 
     def finish(self) -> list[Cut]:
         return self._close(self.stop - 1, overlong=False)
 
+    def _measure_room(self, now: int) -> None:
+        before = self._between(max(now - _LEAD_IN, self.previous_end), now).intensity
+        if len(before) >= _HANGOVER:
+            self.room_db = float(np.sort(before)[len(before) // 3])
+
+    def _noisy(self) -> bool:
+        return self.peak_db - self.room_db < _NOISY_DB
+
+    def _audible_db(self) -> float:
+        return max(self.peak_db - _BELOW_PEAK_DB, self.room_db + _ABOVE_ROOM_DB)
+
+    def _in_dip(self, onset: int, now: int) -> bool:
+        """Whether the voice may only have sunk into creak, and is worth waiting for."""
+        if now - self.last_active >= _LONGEST_DIP or self.sure < _SURE_FRAMES:
+            return False
+        if not self._noisy():
+            return bool(self._between(now - 4, now + 1).intensity.max() > self._audible_db())
+        f0 = self._between(onset, self.last_active).f0
+        f0 = f0[np.isfinite(f0)]
+        return len(f0) < 3 or bool(f0[-3] < _FALL * f0[len(f0) // 4])
+
     def _close(self, now: int, overlong: bool) -> list[Cut]:
         onset, self.onset = self.onset, None
-        if onset is None or self.active < _SHORTEST:
+        if onset is None or self.sure < _SURE_FRAMES:
             return []
-        recent = Frames(self.stop - len(self.rows), self.rows)
-        context = recent.between(max(onset - 3 * _MARGIN, self.previous_end), now + 1)
-        token = _refine(context, onset, self.last_active + 1)
+        token = self._bounded(onset, now)
         self.previous_end = token.stop
         return [Cut(now, token.first, token, overlong)]
 
-
-def _refine(context: Frames, onset: int, offset: int) -> Frames:
-    """Set the boundaries by level, now that the token's peak is known.
-
-    In noise the level says nothing about faint edges, and the detector's boundaries stand.
-    """
-    level = context.intensity
-    start, stop = onset - context.first, offset - context.first
-    around = np.sort(np.concatenate((level[:start], level[stop:])))
-    room = around[len(around) // 2] if len(around) else -np.inf
-    faint = level[start:stop].max() - _BELOW_PEAK_DB
-    audible = (level > max(faint, room + _ABOVE_ROOM_DB)).tolist()
-    earliest, latest = max(start - _MARGIN, 0), min(stop + _MARGIN, len(level))
-    if room < faint + _ABOVE_ROOM_DB:
-        while start > earliest and audible[start - 1]:
+    def _bounded(self, onset: int, now: int) -> Frames:
+        """The token so far, with its quiet edges and without the hangover."""
+        noisy = self._noisy()
+        earliest = onset - (_LONGEST_NOISY_ONSET if noisy else _LONGEST_ONSET)
+        latest = self.last_active + (0 if noisy else _LONGEST_TAIL)
+        context = self._between(max(earliest, self.previous_end), min(latest, now) + 1)
+        level = context.intensity
+        audible = ((level > self._audible_db()) | (noisy & (context.near > _POSSIBLE))).tolist()
+        start, stop = onset - context.first, self.last_active + 1 - context.first
+        # A short gap, as between a fricative and its vowel, does not end the search.
+        while any(audible[max(start - 3, 0) : start]):
             start -= 1
-        while stop < latest and audible[stop]:
+        while stop < len(audible) and audible[stop]:
             stop += 1
-    loud = np.flatnonzero(level[start:stop] > faint)
-    start, stop = start + int(loud[0]), start + int(loud[-1]) + 1
-    if stop - start > _SHORTEST:
-        start += _SMEAR * (start > 0)
-        stop -= _SMEAR * (stop < len(level))
-    return context.between(context.first + start, context.first + stop)
+        loud = np.flatnonzero(level[start:stop] > self.peak_db - _BELOW_PEAK_DB)
+        first = context.first + start
+        return context.between(first + int(loud[0]), first + int(loud[-1]) + 1)
 
 
-class GivenIntervals(Struct):
+class GivenIntervals(_Recent):
     """Cuts tokens at a user's own boundaries."""
 
-    remaining: list[tuple[int, int]]
+    remaining: list[tuple[int, int]] = field(default_factory=list)
     """First and stop frames, the latest to end first."""
-    rows: Floats = field(default_factory=lambda: no_floats(table.COLUMNS))
-    stop: int = 0
 
     def step(self, frames: Frames) -> list[Cut]:
-        self.rows = np.concatenate((self.rows, frames.rows))
-        self.stop = frames.stop
+        self._append(frames)
         cuts = []
         while self.remaining and self.remaining[-1][1] <= self.stop:
             cuts += self._cut(*self.remaining.pop())
-        self.rows = self.rows[-LONGEST:].copy()
+        self._forget_before(self.stop - LONGEST)
         return cuts
 
     def finish(self) -> list[Cut]:
@@ -124,7 +162,5 @@ class GivenIntervals(Struct):
         return [cut for first in begun for cut in self._cut(first, self.stop)]
 
     def _cut(self, first: int, stop: int) -> list[Cut]:
-        token = Frames(self.stop - len(self.rows), self.rows).between(
-            max(first, stop - LONGEST), stop
-        )
+        token = self._between(max(first, stop - LONGEST), stop)
         return [Cut(stop - 1, first), Cut(stop - 1, first, token, stop - first > LONGEST)]

@@ -1,0 +1,121 @@
+"""Clean speech with its truth: where it sounds, and at what pitch."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import parselmouth
+import pysptk
+from scipy import ndimage
+
+from tonelark.audio.resample import RATE
+from tonelark.frames import STEP
+from tonelark.frames.spectrum import HOP
+from tonelark.learn import augment
+from tonelark.state import Floats, pack, unpack
+
+_MARGIN = 4
+
+
+@dataclass(frozen=True)
+class Clip:
+    """The tracks have a value for each 10 ms, centred on the same samples as frames are."""
+
+    samples: Floats
+    f0: Floats
+    """Hz; NaN where unvoiced or unknown."""
+    voiced: Floats
+    """1 or 0, and 0.5 where that is unknown."""
+    active: Floats
+    speaker: str
+    gender: str
+    syllable: tuple[str, str, str] | None = None
+    """Initial, final and tone, for a Mandarin token."""
+    centre: float = 0
+    """The middle of the speaker's pitch range in Hz."""
+
+    def faster(self, factor: float) -> Self:
+        samples = augment.change_speed(self.samples, factor)
+        count = len(samples) // HOP
+        source = np.minimum(np.arange(count) * factor, len(self.f0) - 1)
+        nearest = np.rint(source).astype(int)
+        f0 = np.interp(source, np.arange(len(self.f0)), self.f0)
+        return replace(
+            self,
+            samples=samples[: count * HOP],
+            f0=(np.where(np.isnan(f0), self.f0[nearest], f0) * factor).astype(np.float32),
+            voiced=self.voiced[nearest],
+            active=self.active[nearest],
+            centre=self.centre * factor,
+        )
+
+    def part(self, first: int, stop: int) -> Self:
+        """These frames, faded at the cuts."""
+        first = max(first, 0)
+        samples = self.samples[first * HOP : stop * HOP].copy()
+        fade = np.linspace(0, 1, HOP, dtype=np.float32)
+        samples[:HOP] *= fade
+        samples[-HOP:] *= fade[::-1]
+        tracks = {name: getattr(self, name)[first:stop] for name in ("f0", "voiced", "active")}
+        return replace(self, samples=samples, **tracks)
+
+
+def measured(
+    samples: Floats, speaker: str, gender: str, syllable: tuple[str, str, str] | None = None
+) -> Clip | None:
+    """Label a real recording. Pitch counts as known only where Praat and RAPT agree."""
+    samples = np.pad(samples, (8 * HOP, 8 * HOP - len(samples) % HOP))
+    samples /= np.float32(augment.speech_level(samples) / 0.05)
+    count = len(samples) // HOP
+    floor, ceiling = (55, 400) if gender == "male" else (90, 700)
+    track = parselmouth.Sound(samples, RATE).to_pitch_ac(STEP, floor, pitch_ceiling=ceiling)
+    hertz = track.selected_array["frequency"]
+    praat = np.interp(
+        np.arange(count) * STEP, track.xs(), np.where(hertz > 0, hertz, np.nan), np.nan, np.nan
+    )
+    rapt = pysptk.rapt(samples * 32768, RATE, HOP, min=floor, max=ceiling)[:count]
+    voiced = (np.isfinite(praat) * 0.5 + (rapt > 0) * 0.5).astype(np.float32)
+    f0 = np.where(np.abs(rapt / praat - 1) < 0.1, praat, np.nan).astype(np.float32)
+    if np.isfinite(f0).sum() < 5:
+        return None
+    if syllable:
+        # Both trackers can follow a subharmonic in creak.
+        f0[np.abs(np.log2(f0 / np.nanmedian(f0))) > 0.75] = np.nan
+    if syllable and syllable[2] == "4" and np.isfinite(f0).any():
+        # After a fall, the room's echo of the high start is louder than the voice.
+        peak = int(np.nanargmax(f0))
+        fall = f0[peak:]
+        fall[fall > 1.12 * np.fmin.accumulate(fall)] = np.nan
+    active = activity(samples, voiced, whole=syllable is not None)
+    if not active.any():
+        return None
+    voiced *= active
+    f0[active == 0] = np.nan
+    clip = Clip(samples, f0, voiced, active, speaker, gender, syllable)
+    sounding = np.flatnonzero(active)
+    return clip.part(sounding[0] - _MARGIN, sounding[-1] + 1 + _MARGIN)
+
+
+def activity(samples: Floats, voiced: Floats, *, whole: bool) -> Floats:
+    """Frames well above the floor that belong to a voiced stretch, so no breath and no click."""
+    clean = augment.shape_spectrum(samples, [70, 130], [-60, 0])
+    power = np.square(np.roll(clean, HOP // 2)).reshape(-1, HOP).mean(axis=1)
+    level = 10 * np.log10(ndimage.convolve1d(power, [0.1, 0.8, 0.1]) + 1e-12)
+    floor = np.percentile(level[9:-9], 10) if len(level) > 20 else -np.inf
+    loud = level > np.clip(floor + 8, level.max() - 35, level.max() - 26)
+    stretches, _ = ndimage.label(ndimage.binary_closing(loud, np.ones(4 if whole else 8)))
+    has_voice = np.bincount(stretches, weights=voiced == 1) >= 3
+    has_voice[0] = False
+    active = has_voice[stretches]
+    if whole:
+        active = np.maximum.accumulate(active) & np.maximum.accumulate(active[::-1])[::-1]
+    return active.astype(np.float32)
+
+
+def save_clips(path: Path, clips: list[Clip]) -> None:
+    path.write_bytes(pack(clips))
+
+
+def load_clips(path: Path) -> list[Clip]:
+    return unpack(path.read_bytes(), list[Clip])

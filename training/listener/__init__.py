@@ -1,0 +1,1 @@
+"""Trains the network that detects speech and tracks pitch."""
