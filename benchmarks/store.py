@@ -59,7 +59,7 @@ def _fill(store: Store, count: int, sessions: list[list[Annotation]]) -> str:
         for number in range(first, first + STREAMS_A_STUDY):
             stream = new_id()
             events = [msgspec.structs.replace(e, stream=stream) for e in sessions[number % 2]]
-            assert isinstance(opening := events[0], StreamStart)
+            opening = next(event for event in events if isinstance(event, StreamStart))
             opening.speaker = f"Speaker {first} {number % 25}"
             opening.started_at = now() - timedelta(minutes=number)
             writes.append(Write(stream, opening=Opening(study), events=events))

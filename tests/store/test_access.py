@@ -2,10 +2,10 @@ from datetime import timedelta
 
 import pytest
 from starlette.requests import HTTPConnection
-from starlette.testclient import TestClient, WebSocketDenialResponse
+from starlette.testclient import WebSocketDenialResponse
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from support.stored import api_client, bearer, put, token_events
+from support.stored import api_client, bearer, client_of, put, token_events
 from tonelark.errors import TonelarkError
 from tonelark.service.access import COOKIE, Access, AccessError, Caller
 from tonelark.service.access.attempts import MAX_FAILURES, WINDOW_SECONDS, Attempts
@@ -14,7 +14,7 @@ from tonelark.store.studies import STUDIES, Study
 
 
 def another_browser(client):
-    return TestClient(client.app, base_url=client.base_url)
+    return client_of(client.app)
 
 
 def test_foreign_hosts_and_origins_are_refused_even_with_a_key(sqlite_store, sqlite_api):
@@ -39,7 +39,9 @@ def test_every_name_for_this_machine_is_its_own(sqlite_api):
             assert sqlite_api.get("/v1/streams", headers=headers).status_code == 200
 
 
-def test_a_foreign_pages_websocket_is_refused_before_it_opens(sqlite_api):
+def test_a_foreign_pages_websocket_is_refused_before_it_opens(sqlite_store):
+    sqlite_api = api_client(sqlite_store)
+
     @sqlite_api.app.websocket("/socket")
     async def greet(socket: WebSocket):
         await socket.accept()

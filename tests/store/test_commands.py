@@ -2,8 +2,8 @@ import stat
 
 import pytest
 
-from support.stored import api_client, noise, numbered, opening, put, reading_events, token_events
-from tonelark.store import journal, keys, models, recorders, schema
+from support.stored import noise, numbered, opening, put, reading_events, token_events
+from tonelark.store import audio, journal, keys, models, recorders, schema
 from tonelark.store.database import Store
 from tonelark.store.studies import SPEAKERS
 
@@ -22,8 +22,7 @@ def contents(store):
         }
 
 
-def fill_every_table(store):
-    api = api_client(store)
+def fill_every_table(store, api):
     stream = put(store, token_events("李明"), noise())
     api.put(f"/v1/streams/{stream}/tokens/1/correction", json={"tone": 2})
     take = {"prompt": PROMPT, "item": 0, "repetition": 1, "verdict": "kept"}
@@ -39,8 +38,8 @@ def fill_every_table(store):
 
 
 @pytest.mark.parametrize("onto_postgres", [False, True])
-def test_a_restored_backup_opens_whole(store, onto_postgres, request, tonelark, tmp_path):
-    stream, secret = fill_every_table(store)
+def test_a_restored_backup_opens_whole(store, api, onto_postgres, request, tonelark, tmp_path):
+    stream, secret = fill_every_table(store, api)
     assert all(contents(store).values())
     backup = tmp_path / "backups" / "monday.tonelark"
     assert tonelark("backup", backup, *place(store)).status == 0
@@ -49,9 +48,8 @@ def test_a_restored_backup_opens_whole(store, onto_postgres, request, tonelark, 
     with Store(tmp_path / "new", url) as restored:
         assert tonelark("restore", backup, *place(restored)).status == 0
         assert contents(restored) == contents(store)
-        key = {"Authorization": f"Bearer {secret}"}
-        audio = api_client(restored).get(f"/v1/streams/{stream}/audio", headers=key)
-        assert audio.content.endswith(noise().tobytes())
+        assert keys.with_secret(restored, secret)
+        assert audio.read(restored, stream).tobytes() == noise().tobytes()
 
 
 def test_neither_backup_nor_restore_overwrites_anything(sqlite_store, tonelark, tmp_path):

@@ -1,5 +1,7 @@
 """Calls every route that the app declares, so that a new one cannot go unchecked."""
 
+from pathlib import Path
+
 import pytest
 
 from support.stored import api_client, bearer, noise, put, reading_events, token_events
@@ -105,3 +107,9 @@ def test_a_classs_admin_cannot_make_a_key_for_the_whole_service(school):
     admin = bearer(school.store, "admin", school.study)
     answer = school.client.post("/v1/keys", json={"name": "All", "role": "view"}, headers=admin)
     assert answer.status_code == 403
+
+
+def test_every_route_is_in_the_manual(school):
+    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
+    paths = {route.split()[1].removeprefix("/v1") for route in school.routes}
+    assert {path for path in paths if f" {path}`" not in manual} == set()

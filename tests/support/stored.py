@@ -1,6 +1,7 @@
 """Streams with known events, put straight into a store, and the HTTP API on top of it."""
 
 import uuid
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -95,13 +96,30 @@ def put(store, events, audio=None, **fields):
 
 def api_client(store, host="127.0.0.1", public_urls=(), **options):
     """Calls the app inside this process."""
-    from starlette.testclient import TestClient
-
     from tonelark.service.access import Access
     from tonelark.service.api import create_app
 
-    app = create_app(store, Access(store, host, public_urls), **options)
+    return client_of(create_app(store, Access(store, host, public_urls), **options))
+
+
+def client_of(app):
+    from starlette.testclient import TestClient
+
     return TestClient(app, base_url="http://127.0.0.1:8765")
+
+
+_apps = []
+
+
+def _reused_client(store):
+    """On one app for all tests, since building its routes takes longer than most of them."""
+    from tonelark.service.access import Access
+
+    if not _apps:
+        _apps.append(api_client(store).app)
+    state = _apps[0].state
+    state.service = replace(state.service, store=store, access=Access(store))
+    return client_of(_apps[0])
 
 
 def bearer(store, role="admin", study=None):
@@ -121,11 +139,11 @@ def sqlite_store(tmp_path):
 
 @pytest.fixture
 def api(store):
-    with api_client(store) as client:
+    with _reused_client(store) as client:
         yield client
 
 
 @pytest.fixture
 def sqlite_api(sqlite_store):
-    with api_client(sqlite_store) as client:
+    with _reused_client(sqlite_store) as client:
         yield client

@@ -30,9 +30,8 @@ def back_up(store: Store, target: Path) -> int:
 def restore(source: Path, store: Store) -> int:
     """Fill an empty store from a backup, wholly or not at all: how many streams."""
     damaged = TonelarkError("bad_file", f"{source} is damaged, or is not a Tonelark backup.")
-    with source.open("rb") as file:
-        if file.read(len(_SQLITE_MAGIC)) != _SQLITE_MAGIC:
-            raise damaged
+    if not _is_whole(source):
+        raise damaged
     # From a copy, since opening an older release's backup migrates it.
     with tempfile.TemporaryDirectory(prefix=".tonelark-", dir=store.data) as waiting:
         shutil.copyfile(source, Path(waiting, FILE_NAME))
@@ -49,6 +48,14 @@ def restore(source: Path, store: Store) -> int:
                     "exists", "This store is in use. Restore into a new --data folder or database."
                 )
             return _copy(at, db)
+
+
+def _is_whole(file: Path) -> bool:
+    """As long as its header says. SQLite itself would read a cut-off last page as zeros."""
+    with file.open("rb") as opened:
+        header = opened.read(32)
+    page_size, pages = int.from_bytes(header[16:18]), int.from_bytes(header[28:32])
+    return header.startswith(_SQLITE_MAGIC) and file.stat().st_size == page_size * pages
 
 
 def _is_empty(db: Connection) -> bool:

@@ -57,7 +57,7 @@ def create_app(
         lifespan=lifespan,
     )
     app.state.service = Service(store, access, send_command, forget)
-    app.add_middleware(Guard, access=access)
+    app.add_middleware(Guard)
     for routes in (keys, studies, materials, streams, review, exports, models, recorders):
         app.include_router(routes.router, prefix="/v1")
     if dashboard and (dashboard / "index.html").is_file():

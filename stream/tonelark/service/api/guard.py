@@ -27,13 +27,13 @@ _HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access = app, access
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             await self._http(HTTPConnection(scope), receive, send)
-        elif scope["type"] == "websocket" and self._access.site.objection(HTTPConnection(scope)):
+        elif scope["type"] == "websocket" and _access(scope).site.objection(HTTPConnection(scope)):
             await send({"type": "websocket.close"})  # Before an accept, this is a 403.
         else:
             # A websocket's key may come in its first message, so its handler asks for it.
@@ -55,7 +55,8 @@ class Guard:
         await app(connection.scope, receive, send_with_headers)
 
     async def _admit(self, connection: HTTPConnection) -> None:
-        if header := self._access.site.objection(connection):
+        access = _access(connection.scope)
+        if header := access.site.objection(connection):
             raise AccessError(
                 "forbidden",
                 f"The {header} header names another site. If that address is this service's, "
@@ -63,6 +64,11 @@ class Guard:
             )
         method, path = connection.scope["method"].replace("HEAD", "GET"), connection.scope["path"]
         if (method, path) not in _PUBLIC and not path.startswith(_PUBLIC_FILES):
-            connection.state.caller = await run_in_threadpool(self._access.identify, connection)
+            connection.state.caller = await run_in_threadpool(access.identify, connection)
         if int(connection.headers.get("content-length", 0)) > MAX_BODY_BYTES:
             raise TonelarkError("limit", "The limit is 1 MiB a request.")
+
+
+def _access(scope: Scope) -> Access:
+    access: Access = scope["app"].state.service.access
+    return access
