@@ -1,6 +1,7 @@
 """Streams a microphone or a file to a service, and shows what comes back."""
 
 import asyncio
+import logging
 import signal
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator
@@ -20,12 +21,19 @@ from tonelark_clients.terminal.screen import Screen
 from tonelark_clients.terminal.view import StreamView
 
 
+class _Teller(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
+
+
 async def run_session(
     source: Microphone | FileSource,
     settings: dict[str, Any],
     session: Session,
     seconds: float | None = None,
 ) -> None:
+    connection.log.handlers = [_Teller()]
+    connection.log.setLevel(logging.INFO)
     async with source:
         start = settings | {
             "rate": source.rate,

@@ -1,9 +1,12 @@
 import tracemalloc
+from contextlib import suppress
 
 import av
 import numpy as np
 import pytest
 import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tonelark import TonelarkError
 from tonelark.audio.files import AudioFile, find_recordings, read_mono
@@ -100,6 +103,30 @@ def test_a_bad_file_is_named_with_the_cause(tmp_path, name, content, cause):
         (tmp_path / name).write_bytes(content)
     with pytest.raises(TonelarkError, match=f"{name}.*{cause}"):
         read_mono(tmp_path / name)
+
+
+def test_padding_after_an_mp3_is_not_damage(tmp_path):
+    soundfile.write(path := tmp_path / "a.mp3", tone(44_100), 44_100)
+    path.write_bytes(path.read_bytes() + b"LYRICSBEGIN" * 300)
+    assert_is_the_tone(read_mono(path))
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.ogg", "a.mp3", "a.m4a"])
+def test_a_damaged_file_gives_finite_samples_or_our_own_error(tmp_path, name):
+    path = tmp_path / name
+    if name == "a.m4a":
+        encode(path, "aac", 16_000, movflags="faststart")
+    else:
+        soundfile.write(path, tone(seconds=1), 16_000)
+    whole = path.read_bytes()
+
+    @given(st.integers(0, 80) | st.integers(0, len(whole)), st.binary(min_size=1, max_size=8))
+    def damage(at, junk):
+        path.write_bytes(whole[:at] + junk + whole[at + len(junk) :])
+        with suppress(TonelarkError):
+            assert np.isfinite(read_mono(path)).all()
+
+    damage()
 
 
 def test_a_playlist_does_not_open_the_files_that_it_names(tmp_path, monkeypatch):

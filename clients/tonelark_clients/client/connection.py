@@ -1,6 +1,7 @@
 """Reaching the service, and deciding how long to keep trying."""
 
 import asyncio
+import logging
 import random
 import ssl
 import time
@@ -20,6 +21,8 @@ DEFAULT_URL = "http://127.0.0.1:8765"
 _SCHEMES = {"http": "ws", "ws": "ws", "https": "wss", "wss": "wss"}
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 _FIRST_DELAY, _LONGEST_DELAY = 0.1, 4.0
+
+log = logging.getLogger("tonelark_clients")
 
 
 class Interrupted(TonelarkError):
@@ -75,7 +78,7 @@ class Endpoint:
         kind = Interrupted if may_resume(code) else TonelarkError
         if said:
             return kind(said.code, said.message)
-        return kind("disconnected", f"Lost the connection to {self.url}: {closing}.")
+        return kind("disconnected", f"Lost the connection to {self.url}.")
 
     def _explain(self, error: Exception) -> TonelarkError:
         if isinstance(error, ssl.SSLCertVerificationError):
@@ -110,6 +113,7 @@ class Retries:
         if self.working:
             self.working, self._deadline = False, time.monotonic() + self._patience
             self._delay = _FIRST_DELAY
+            log.info("%s Trying again.", failure)
         if time.monotonic() >= self._deadline:
             raise failure
         # At random, so that a whole class does not come back in the same instant.

@@ -1,9 +1,9 @@
 """Reads recordings block by block, so that memory does not depend on their length."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Self
 
@@ -89,7 +89,8 @@ class AudioFile:
 def _libsndfile(file: BinaryIO, stack: ExitStack) -> _Decoder | None:
     """None for another format, or a WAV whose length was never filled in. FFmpeg reads those."""
     try:
-        sound = stack.enter_context(soundfile.SoundFile(file))
+        # A descriptor of its own, which libsndfile closes even when it fails.
+        sound = stack.enter_context(soundfile.SoundFile(os.dup(file.fileno())))
     except soundfile.SoundFileError:
         return None
     if not 0 < sound.frames < 2**62 or sound.format == "MP3":
@@ -128,16 +129,27 @@ def _ffmpeg(file: BinaryIO, stack: ExitStack) -> _Decoder:
     rate, channels = track.rate, track.channels
 
     def read(size: int) -> Iterator[Floats]:
-        to_blocks, done = av.AudioResampler("flt", frame_size=size), 0
-        try:
-            for frame in chain(container.decode(track), [None]):
-                for block in to_blocks.resample(frame):
-                    done += block.samples
-                    yield block.to_ndarray().reshape(-1, channels).astype(np.float32, copy=False)
-        except (av.FFmpegError, ValueError):
-            raise EOFError from None
-        if done / rate < promised - _CODEC_DELAY_SECONDS:
+        to_blocks = av.AudioResampler("flt", frame_size=size)
+        done, failed, whole = 0, False, False
+        with suppress(av.FFmpegError, ValueError, IndexError, EOFError):
+            for packet in container.demux(track):
+                try:
+                    frames = packet.decode()
+                except av.InvalidDataError:
+                    # Tags and padding before or after the audio do no harm.
+                    frames, failed = [], done > 0
+                if failed and frames:
+                    raise EOFError
+                for frame in frames:
+                    done += frame.samples
+                    yield from arrays(to_blocks.resample(frame))
+            whole = done / rate >= promised - _CODEC_DELAY_SECONDS
+        yield from arrays(to_blocks.resample(None))
+        if not whole:
             raise EOFError
+
+    def arrays(blocks: list[av.AudioFrame]) -> list[Floats]:
+        return [np.asarray(each.to_ndarray(), np.float32).reshape(-1, channels) for each in blocks]
 
     return _Decoder(rate, channels, seconds or None, read)
 
