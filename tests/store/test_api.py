@@ -86,6 +86,23 @@ def test_a_roster_adds_new_children_and_updates_known_ones(api):
     assert {each["name"]: each["grade"] for each in speakers} == {"Asha": 3, "Ben": None, "Zoë": 2}
 
 
+def test_namesakes_on_a_roster_stay_two_children_however_often_it_is_imported(api):
+    for text in ("name,id\nAsha,1\n", "name,id\nAsha,2\n", "name,id\nAsha,1\nAsha,2\nAsha,3\n"):
+        api.post("/v1/studies/default/roster", content=text)
+    speakers = api.get("/v1/studies/default/speakers").json()["items"]
+    assert [each["name"] for each in speakers] == ["Asha", "Asha (2)", "Asha (3)"]
+
+
+def test_a_class_takes_only_its_own_children_from_a_schools_roster(sqlite_api):
+    def enrol(name):
+        study = sqlite_api.post("/v1/studies", json={"name": name}).json()["id"]
+        school = "name,class\nAsha,3B\nBen,4C\nZoë,3b\n"
+        return sqlite_api.post(f"/v1/studies/{study}/roster", content=school).json()
+
+    assert enrol("3B") == {"added": 2, "updated": 0}
+    assert "several classes" in enrol("Owls")["message"]
+
+
 def test_two_speakers_of_a_class_cannot_share_a_name(api):
     answers = [api.post("/v1/studies/default/speakers", json={"name": "Asha"}) for _ in range(2)]
     assert [answer.status_code for answer in answers] == [201, 409]

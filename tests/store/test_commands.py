@@ -49,7 +49,7 @@ def test_a_restored_backup_opens_whole(store, api, onto_postgres, request, tonel
         assert tonelark("restore", backup, *place(restored)).status == 0
         assert contents(restored) == contents(store)
         assert keys.with_secret(restored, secret)
-        assert audio.read(restored, stream).tobytes() == noise().tobytes()
+        assert audio.KeptAudio(restored, stream).read().endswith(noise().tobytes())
 
 
 def test_neither_backup_nor_restore_overwrites_anything(sqlite_store, tonelark, tmp_path):

@@ -31,7 +31,7 @@ def test_a_batch_written_twice_is_stored_once(store):
     batch = [Write(stream, 0, Opening(keep_audio=True), events, [(0, samples)], received=96_000)]
     assert journal.write(store, batch) == journal.write(store, batch) == {}
     assert journal.events(store, stream) == [encode_event(event) for event in events]
-    assert np.array_equal(audio.read(store, stream), samples)
+    assert np.array_equal(audio.KeptAudio(store, stream).samples(0, 10**6), samples)
     head = journal.head(store, stream)
     assert (head.state, head.seq, head.received) == ("ended", 5, 96_000)
 

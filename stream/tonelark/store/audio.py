@@ -21,12 +21,6 @@ _BLOCK_SAMPLES = 1 << 18
 _UNKNOWN_SIZE = 0xFFFFFFFF
 
 
-def read(store: Store, stream: str, first: int = 0, last: int | None = None) -> NDArray[Any]:
-    """Samples from `first` up to `last`, by time and channel, of the type they were kept in."""
-    kept = KeptAudio(store, stream)
-    return kept.samples(first, kept.length if last is None else last)
-
-
 class KeptAudio(io.RawIOBase):
     """A stream's audio, or a clip of it, as a seekable WAV file that is read only on demand."""
 

@@ -33,6 +33,10 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
+def without_nul(text: str) -> str:
+    return text.replace("\0", "\N{REPLACEMENT CHARACTER}")
+
+
 class Moment(TypeDecorator[datetime]):
     """Seconds since 1970, since SQLite has no time zones."""
 
@@ -53,7 +57,7 @@ class Words(TypeDecorator[str]):
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and value.replace("\0", "\N{REPLACEMENT CHARACTER}")
+        return value and without_nul(value)
 
 
 Json = JSON(none_as_null=True)

@@ -1,7 +1,6 @@
 """Classes and studies, and what each holds: speakers, passages and prompt scripts."""
 
 import unicodedata
-from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -16,17 +15,16 @@ from pydantic import (
 from sqlalchemy import Connection, func, select
 
 from tonelark.errors import TonelarkError
-from tonelark.rosters import Pupil
 from tonelark.settings import MAX_TEXT_CHARACTERS
 from tonelark.store import schema
 from tonelark.store.database import Store, upsert
 from tonelark.store.records import Fields, Records
-from tonelark.store.schema import new_id, now
+from tonelark.store.schema import new_id, now, without_nul
 
 
 def tidy_name(name: str) -> str:
     """One spelling for names that look the same, so that one child is one speaker."""
-    return " ".join(unicodedata.normalize("NFC", name).split()) or name
+    return " ".join(unicodedata.normalize("NFC", without_nul(name)).split()) or name
 
 
 Name = Annotated[
@@ -69,7 +67,9 @@ class SpeakerFields(Fields):
 
 
 class Speaker(SpeakerFields, InStudy):
+    # Streams and rosters add speakers too, and whatever they stored must be readable.
     name: str
+    code: str | None = None
 
 
 class PassageText(Fields):
@@ -142,23 +142,3 @@ def speaker_named(db: Connection, study: str, name: str) -> str:
     db.execute(added.on_conflict_do_nothing())
     named = select(speakers.c.id).where(speakers.c.study == study, speakers.c.name == name)
     return str(db.execute(named).scalar_one())
-
-
-def enrol(store: Store, study: str, pupils: Iterable[Pupil]) -> tuple[int, int]:
-    """Add a roster: how many speakers are new, and how many were already there."""
-    speakers, added, known = schema.speakers, 0, 0
-    with store.writing() as db:
-        rows = db.execute(select(*speakers.c["name", "id"]).where(speakers.c.study == study))
-        ids = {row.name: row.id for row in rows}
-        for pupil in pupils:
-            name = tidy_name(pupil.name)
-            given = {"name": name, "grade": pupil.grade, "code": pupil.code}
-            given = {column: value for column, value in given.items() if value is not None}
-            if name in ids:
-                db.execute(speakers.update().where(speakers.c.id == ids[name]), given)
-                known += 1
-            else:
-                ids[name] = new_id()
-                db.execute(speakers.insert(), {"id": ids[name], "study": study, **given})
-                added += 1
-    return added, known

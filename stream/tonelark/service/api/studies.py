@@ -24,6 +24,7 @@ from tonelark.service.api.needs import (
     within,
 )
 from tonelark.store import erase, schema
+from tonelark.store.enrolment import Enrolled, enrol
 from tonelark.store.models import folder_for
 from tonelark.store.records import Page
 from tonelark.store.streams import STREAMS, Stream, StreamFilter
@@ -34,18 +35,12 @@ from tonelark.store.studies import (
     SpeakerFields,
     Study,
     StudyFields,
-    enrol,
 )
 
 router = APIRouter(tags=["Classes and studies"])
 
 GradeNorms = dict[str, dict[int, int]]
 """Words correct per minute, by season and percentile."""
-
-
-class Enrolled(BaseModel):
-    added: int
-    updated: int
 
 
 class History(BaseModel):
@@ -105,8 +100,7 @@ async def delete_speaker(
 @router.post("/studies/{id}/roster", openapi_extra=TEXT_BODY)
 def import_roster(study: ManagedStudy, text: UploadedText, store: TheStore) -> Enrolled:
     """Adds the speakers in a table or a list of names. No one is removed."""
-    added, updated = enrol(store, study.id, parse_roster(text))
-    return Enrolled(added=added, updated=updated)
+    return enrol(store, study, parse_roster(text))
 
 
 @router.get("/speakers/{id}/history")

@@ -1,0 +1,58 @@
+"""Adds a roster to a study, without ever taking two children for one."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+from sqlalchemy import select
+
+from tonelark.errors import TonelarkError
+from tonelark.rosters import Pupil
+from tonelark.store.database import Store, upsert
+from tonelark.store.schema import new_id, speakers
+from tonelark.store.studies import Study, tidy_name
+
+
+class Enrolled(BaseModel):
+    added: int = 0
+    updated: int = 0
+
+
+def enrol(store: Store, study: Study, roster: Sequence[Pupil]) -> Enrolled:
+    """A speaker who is already there is known by their code, or else by their name."""
+    pupils, enrolled = _of_class(study, roster), Enrolled()
+    listed = Counter(tidy_name(pupil.name) for pupil in pupils)
+    with store.writing() as db:
+        known = db.execute(select(speakers).where(speakers.c.study == study.id)).all()
+        by_name = {speaker.name: speaker for speaker in known}
+        by_code = {speaker.code: speaker for speaker in known if speaker.code}
+        for pupil in pupils:
+            name = tidy_name(pupil.name)
+            taken = pupil.code and name in by_name and by_name[name].code not in (None, pupil.code)
+            if taken or listed[name] > 1:
+                # Streams name their speaker, so namesakes need names of their own.
+                name = tidy_name(f"{name} ({pupil.code or pupil.group})")
+            given = {"grade": pupil.grade, "code": pupil.code}
+            values = {column: value for column, value in given.items() if value is not None}
+            if same := by_code.get(pupil.code) or by_name.get(name):
+                db.execute(speakers.update().filter_by(id=same.id).values(id=same.id, **values))
+                enrolled.updated += 1
+            else:
+                new = upsert(db, speakers).values(id=new_id(), study=study.id, name=name, **values)
+                db.execute(new.on_conflict_do_nothing())
+                enrolled.added += 1
+    return enrolled
+
+
+def _of_class(study: Study, roster: Sequence[Pupil]) -> Sequence[Pupil]:
+    """From a whole school's roster, a class takes only its own children."""
+    groups = {pupil.group.casefold(): pupil.group for pupil in roster if pupil.group}
+    if study.kind != "class" or len(groups) < 2:
+        return roster
+    if study.name.casefold() not in groups:
+        raise TonelarkError(
+            "bad_file",
+            f"The roster lists several classes ({', '.join(list(groups.values())[:10])}), and none "
+            f"is '{study.name}'. Keep only this class's rows, or rename the class to match.",
+        )
+    return [pupil for pupil in roster if (pupil.group or "").casefold() == study.name.casefold()]
