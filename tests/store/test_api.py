@@ -168,6 +168,12 @@ def test_a_body_over_the_limit_is_refused(sqlite_api, body):
     assert sqlite_api.post("/v1/studies/default/roster", content=body).status_code == 413
 
 
+def test_a_bad_body_is_explained(sqlite_api):
+    assert "Content-Type" in sqlite_api.post("/v1/studies", data={"name": "3B"}).json()["message"]
+    answer = sqlite_api.post("/v1/studies", json={"name": "3B", "grade": 40})
+    assert answer.json()["message"].startswith("grade: ")
+
+
 def test_the_openapi_description_loads_nothing_from_elsewhere(sqlite_api):
     assert "/v1/streams/{id}/audio" in sqlite_api.get("/openapi.json").json()["paths"]
     assert [sqlite_api.get(page).status_code for page in ("/docs", "/redoc")] == [404, 404]

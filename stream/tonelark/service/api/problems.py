@@ -1,6 +1,8 @@
 """Every failure is answered as `{code, message}`."""
 
+from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
@@ -39,11 +41,13 @@ async def answer_problem(_connection: HTTPConnection, error: Exception) -> JSONR
         headers = dict(error.headers or {})
     else:
         assert isinstance(error, RequestValidationError | ValidationError)
-        fault = error.errors()[0]
-        # Never the value itself, which may be a key.
-        place = ".".join(str(part) for part in fault["loc"] if part != "body") or "The body"
-        status, problem = (
-            422,
-            Problem(code="bad_request", message=f"{place[:100]}: {fault['msg']}."),
-        )
+        status, problem = 422, Problem(code="bad_request", message=_explain(error.errors()[0]))
     return JSONResponse(problem.model_dump(), status, headers)
+
+
+def _explain(fault: Mapping[str, Any]) -> str:
+    """Names the field but never its value, which may be a key."""
+    place = ".".join(str(part) for part in fault["loc"] if part not in ("body", "query", "path"))
+    if not place or fault["type"] == "json_invalid":
+        return "Send a JSON object, with the header Content-Type: application/json."
+    return f"{place[:100]}: {fault['msg']}."
