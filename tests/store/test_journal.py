@@ -112,6 +112,14 @@ def test_a_recorders_events_land_once_in_any_order_in_its_class(store):
     assert (stream.state, stream.totals["tokens"]) == ("ended", 3)
 
 
+def test_events_sent_again_do_not_undo_a_renaming(store):
+    arrivals = [("pi", event) for event in numbered(token_events("Ahsa"))]
+    journal.ingest(store, arrivals)
+    SPEAKERS.change(store, SPEAKERS.some(store)[0].id, {"name": "Asha"})
+    journal.ingest(store, arrivals)
+    assert [speaker.name for speaker in SPEAKERS.some(store)] == ["Asha"]
+
+
 def test_a_recorder_cannot_write_into_a_stream_that_is_not_its_own(store):
     from_socket, [recorded] = begin(store), numbered([opening()])
     journal.ingest(store, [("pi", recorded)])

@@ -259,7 +259,8 @@ def _keep_audio(db: Connection, writes: Sequence[Write], heads: dict[str, Head])
 def _note(db: Connection, head: Head, event: Annotation) -> None:
     """Copy what lists and searches need to the stream's own row."""
     match event:
-        case StreamStart():
+        # A recorder may send these again after a person has changed the speaker.
+        case StreamStart() if not db.scalar(select(streams.c.speaker_id).filter_by(id=head.id)):
             opening_words = event.passage[0][:_TITLE_CHARACTERS] if event.passage else None
             _set(
                 db,
@@ -272,7 +273,7 @@ def _note(db: Connection, head: Head, event: Annotation) -> None:
             )
         case Skill(final=True):
             _set(db, head.id, reason=event.reason)
-        case Summary() | Error():
+        case Summary() | Error() if head.state == "live":
             state = "ended" if isinstance(event, Summary) else "failed"
             _set(db, head.id, state=state, ended_at=now())
             db.execute(checkpoints.delete().where(checkpoints.c.stream == head.id))
