@@ -130,4 +130,5 @@ def _median_filtered(tracks: Floats) -> Floats:
 def _quantiles(values: Doubles, *shares: float) -> Doubles:
     """As `np.quantile`, which takes ten times as long on so few values."""
     places = np.array(shares) * (len(values) - 1)
-    return np.interp(places, np.arange(len(values)), np.sort(values))
+    quantiles: Doubles = np.interp(places, np.arange(len(values)), np.sort(values))
+    return quantiles

@@ -18,6 +18,8 @@ from tonelark.tables import Row, read_table
 from tonelark_models.hierarchy import TARGETS
 
 _SHORTEST_SECONDS = 0.05
+_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
+"""A Chinese keyboard's full-width letters and digits. NFKC would flatten IPA's ʰ and ³⁵ too."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +53,19 @@ def _take(row: Row, spellings: dict[tuple[str, str], str]) -> Take:
         raise row.error("start" if start is None else "end", "Give both start and end, or neither.")
     if start is not None and end is not None and not 0 <= start < end:
         raise row.error("end", "Give seconds from 0, with the end after the start.")
-    # Letter case does not make another speaker or gender, but `E` can be another vowel than `e`.
-    speaker, gender = (
-        spellings.setdefault((column, row[column].casefold()), row[column])
-        for column in ("speaker", "gender")
+    speaker, gender, vowel, tone = (
+        row[column].translate(_NARROW) for column in ("speaker", "gender", "vowel", "tone")
     )
-    tone = re.sub(r"^(\d+)[.,]0+$", r"\1", row["tone"])
-    return Take(row.path("path"), speaker, gender, row["vowel"], tone, start, end)
+    return Take(
+        row.path("path"),
+        # Letter case makes no other speaker or gender, but `E` can be another vowel than `e`.
+        spellings.setdefault(("speaker", speaker.casefold()), speaker),
+        spellings.setdefault(("gender", gender.casefold()), gender),
+        vowel,
+        re.sub(r"^(\d+)[.,]0+$", r"\1", tone),
+        start,
+        end,
+    )
 
 
 def select(takes: Sequence[Take], vowels: Sequence[str] | None, most: int | None) -> list[Take]:
@@ -93,7 +101,7 @@ def load_clips(takes: Sequence[Take]) -> list[Floats]:
     places = defaultdict(list)
     for place, take in enumerate(takes):
         places[take.path].append(place)
-    clips = {}
+    clips: dict[int, Floats] = {}
     for path, own in places.items():
         samples = read_mono(path)
         clips |= {place: _clip(takes[place], samples) for place in own}
