@@ -209,3 +209,11 @@ def test_a_file_name_that_is_not_utf8_is_still_annotated(tonelark, tmp_path, tak
     take.rename(tmp_path / os.fsdecode(b"\xb5\xda1.wav"))
     outcome = tonelark("annotate", tmp_path, "--format=jsonl")
     assert (outcome.status, len(events_in(outcome, "token"))) == (0, 3)
+
+
+def test_the_progress_bar_stays_on_the_terminal_and_out_of_the_results(tonelark, take, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    outcome = tonelark("annotate", take, "--format=jsonl")
+    assert "Annotating 1 file" in outcome.err
+    assert events_in(outcome)[-1]["type"] == "summary"

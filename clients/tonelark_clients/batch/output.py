@@ -80,7 +80,7 @@ class _ProgressBar:
             progress.TimeRemainingColumn(),
             console=Console(stderr=True, soft_wrap=True),
             transient=True,
-            redirect_stdout=sys.stdout.isatty(),
+            redirect_stdout=False,
             refresh_per_second=4,
         )
         self.advance = partial(self.display.advance, self.display.add_task("", total=files))
@@ -100,7 +100,7 @@ def deliver(batch: Batch, destination: Destination, processes: int | None) -> bo
         if not destination.on_screen:
             saved = _save(outcomes, destination, destination.out or batch.root)
         elif destination.format == "table":
-            _print_table(outcomes)
+            _print_table(outcomes, bar)
         elif destination.format == "jsonl":
             _print_events(outcomes)
         else:
@@ -113,18 +113,19 @@ def deliver(batch: Batch, destination: Destination, processes: int | None) -> bo
     return not faults.failed
 
 
-def _print_table(outcomes: Outcomes) -> None:
+def _print_table(outcomes: Outcomes, bar: _ProgressBar | None) -> None:
     from rich.text import Text
 
     from tonelark_clients.terminal.screen import Screen
     from tonelark_clients.terminal.view import StreamView
 
-    screen = Screen()
+    # On the bar's own terminal, lines must go through its console to land above it.
+    screen = Screen(bar.display.console if bar and sys.stdout.isatty() else None)
     for number, (job, events) in enumerate(outcomes):
         view = StreamView(job.stream, running_estimate=False)
         for event in events:
             if isinstance(event, StreamStart):
-                screen.print([Text(), Text(view.title, "bold underline")][not number :])
+                screen.print([Text()] * (number > 0) + [Text(view.title, "bold underline")])
             screen.print(view.take(event))
 
 

@@ -58,7 +58,7 @@ class ReadingLines:
             lines += self._release()
         if lines and self._running_estimate and self._skill:
             if self._skill.category not in (self._category, None):
-                lines += [Text("     ") + line for line in _estimate(self._skill)]
+                lines += _estimate(self._skill)
             self._category = self._skill.category
         return lines
 

@@ -14,8 +14,8 @@ _REDRAW_SECONDS = 0.1
 
 
 class Screen:
-    def __init__(self) -> None:
-        self._console = Console()
+    def __init__(self, console: Console | None = None) -> None:
+        self._console = console or Console()
         self.interactive = self._console.is_interactive
 
     def print(self, lines: Iterable[Text]) -> None:
