@@ -52,9 +52,11 @@ def parse_roster(text: str) -> list[Pupil]:
 
 def _names(text: str) -> list[Row]:
     rows = parse_list(text, "name", _SOURCE)
+    if re.search(r"(?i):$|\b(class|grade|list|room|roster)\b", rows[0]["name"]):
+        raise rows[0].error("name", "If that is a title, delete it, or add the header: name.")
     for row in rows:
         # One comma is "Berg, Anna"; anything more is a table whose columns we would be guessing.
-        if re.search(r"[;\t|]|,.*[,\d]|\d.*,", row["name"]):
+        if re.search(r"[;\t|]|,.*[,\d]|\d.*,", row["name"][:MAX_NAME_CHARACTERS]):
             raise row.error("name", "For several columns, add a header such as name,grade,id.")
     return rows
 
@@ -72,7 +74,7 @@ def _name(row: Row) -> str:
 def _grade(row: Row) -> int | None:
     if row["grade"].casefold() in {"k", "kg", "kindergarten"}:
         return 0
-    worded = re.fullmatch(r"(?i)(?:grade|g)? *(\d+) *(?:st|nd|rd|th)? *(?:grade)?", row["grade"])
+    worded = re.fullmatch(r"(?i)(?:grade|g)? ?(\d\d?)(?:st|nd|rd|th)? ?(?:grade)?", row["grade"])
     grade = int(worded[1]) if worded else row.integer("grade")
     if grade is not None and not 0 <= grade <= 12:
         raise row.error("grade", "Write K, or 1 to 12.")

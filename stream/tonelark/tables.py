@@ -19,10 +19,11 @@ _SEPARATORS = ",;\t|"
 _TITLE_LINES = 30
 """How far down the header may be."""
 _MISSING = {"", "-", "na", "n/a", "nan", "null", "#n/a"}
-_TOTALS = {"total", "totals", "grandtotal", "sum"}
+_TOTALS = {"total", "totals", "grandtotal"}
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f\u200b\ufeff]")
 _CODE_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
-_UNIT = re.compile(r"\(.*\)|\[.*\]")
+_BULLET = re.compile(r"^(\d+[.)、]|[-*•])\s+")
+_UNIT = re.compile(r"\([^()]*\)|\[[^][]*\]")
 
 Option = TypeVar("Option", bound=str)
 
@@ -147,7 +148,8 @@ def has_header(text: str, columns: Sequence[str]) -> bool:
 
 def parse_list(text: str, column: str, name: str) -> list[Row]:
     """A plain list with one item a line, as a table of one column."""
-    items = enumerate((line.strip().strip(_SEPARATORS + '" ') for line in _lines(text)), 1)
+    bare = (line.strip().strip(_SEPARATORS + '" ') for line in _lines(text))
+    items = enumerate((_BULLET.sub("", line) for line in bare), 1)
     return _some([Row({column: item}, line, name, Path()) for line, item in items if item], name)
 
 

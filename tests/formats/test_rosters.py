@@ -22,6 +22,10 @@ def test_a_list_of_names_is_a_roster(header):
     assert parse_roster(f"{header}Berg, Anna\n\n李伟\n") == [Pupil("Berg, Anna"), Pupil("李伟")]
 
 
+def test_the_numbers_of_a_numbered_list_are_not_part_of_the_names():
+    assert parse_roster("1. Anna\n2) Wei\n") == [Pupil("Anna"), Pupil("Wei")]
+
+
 def test_namesakes_are_told_apart_by_their_ids():
     assert [pupil.code for pupil in parse_roster("name,id\nAnna,1\nAnna,2\n")] == ["1", "2"]
 
@@ -30,12 +34,13 @@ def test_namesakes_are_told_apart_by_their_ids():
     ("text", "message"),
     [
         ("Anna,3\nWei,4\n", "line 1: .*add a header"),
+        ("Class 3B\nAnna\nWei\n", "line 1: .*If that is a title"),
         ("name,grade\nAnna,30\n", "line 2: grade is '30'"),
         ("name,grade\n,3\n", "line 2: name is empty"),
         ("Anna\nWei\nanna\n", "line 3: 'anna' is also on line 1"),
         ("\n".join(f"Pupil {n}" for n in range(10_001)), "limit of 10,000"),
     ],
-    ids=["no header", "grade", "no name", "twice", "too long"],
+    ids=["no header", "title", "grade", "no name", "twice", "too long"],
 )
 def test_a_doubtful_roster_names_the_cause(text, message):
     with pytest.raises(TonelarkError, match=message):

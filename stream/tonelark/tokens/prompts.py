@@ -87,8 +87,7 @@ def _require_at_most(takes: int) -> None:
 
 def _items(row: Row) -> Iterator[Row]:
     """A typed line: several syllables, or a character with its pinyin."""
-    line = re.sub(r"^(\d+[.)、]?|[-*•])\s+", "", row["prompt"])
-    words = re.findall(r"[^\s,;|()，；、（）]+", line)
+    words = re.findall(r"[^\s,;|()，；、（）]+", row["prompt"])
     if len(words) == 2 and sum(map(_is_character, words)) == 1:
         pinyin, character = sorted(words, key=_is_character)
         yield Row({"prompt": character, "pinyin": pinyin}, row.line, row.source, row.folder)
@@ -121,7 +120,7 @@ def _prompt(row: Row, style: str | None) -> Prompt:
 
 def _syllable(row: Row, column: str) -> tuple[str, int | None]:
     """Plain letters with v for ü, and the tone. A character has its commonest reading."""
-    written = " ".join(pypinyin.lazy_pinyin(row[column], style=pypinyin.Style.TONE3))
+    written = " ".join(pypinyin.lazy_pinyin(row[column][:20], style=pypinyin.Style.TONE3))
     parts = unicodedata.normalize("NFKD", written).casefold().replace("ɑ", "a")
     tones = {_MARKS[mark] for mark in parts if mark in _MARKS}
     bare = re.sub("u[\u0308:]", "v", "".join(part for part in parts if part not in _MARKS))

@@ -20,10 +20,14 @@ Grid = dict[str, Any]
 _SILENCE = {"", "#", "<p:>", "<sil>", "pau", "sil", "silence", "silent", "sp"}
 """What Praat and the common aligners call the stretches between speech."""
 _SHORTEST = 0.01
+# The promised number of tiers and of each one's entries: in the long form, then in the short.
+_SIZES = re.compile(
+    r'^[ \t]*(?:(?:\w+: *)?size *= *|<exists> *\n *|"\w+Tier".*\n.*\n.*\n.*\n *)(\d+)', re.MULTILINE
+)
 
 
 def textgrid(recording: Recording) -> bytes:
-    grid = _read(recording.textgrid) if recording.textgrid else {"xmin": 0, "xmax": 0, "tiers": []}
+    grid: Grid = _read(recording.textgrid) if recording.textgrid else {"xmax": 0, "tiers": []}
     ours = tiers(recording)
     seconds = recording.summary.seconds if recording.summary and not recording.textgrid else 0
     ends = (span.end for tier in ours for span in tier.spans)
@@ -37,7 +41,7 @@ def textgrid(recording: Recording) -> bytes:
         grid["tiers"].append({"class": kind, "name": names.new(tier.name), "entries": entries})
     for tier in grid["tiers"]:
         tier.update(xmin=0, xmax=grid["xmax"])
-    return getTextgridAsStr(grid, "long_textgrid", includeBlankSpaces=True).encode()
+    return str(getTextgridAsStr(grid, "long_textgrid", includeBlankSpaces=True)).encode()
 
 
 def read_intervals(path: Path, tier: str | None = None) -> list[tuple[float, float]]:
@@ -58,7 +62,7 @@ def read_intervals(path: Path, tier: str | None = None) -> list[tuple[float, flo
 def _read(path: Path) -> Grid:
     text = read_text(path).strip() + "\n"
     try:
-        grid = parseTextgridStr(text, includeEmptyIntervals=True)
+        grid: Grid = parseTextgridStr(text, includeEmptyIntervals=True)
         for tier in grid["tiers"]:
             tier["entries"] = [(*map(float, times), label) for *times, label in tier["entries"]]
         if _is_whole(grid, text):
@@ -74,8 +78,5 @@ def _read(path: Path) -> Grid:
 
 def _is_whole(grid: Grid, text: str) -> bool:
     """praatio reads a file that was cut short, and drops minus signs, without a word."""
-    sizes = re.findall(
-        r'^(?:\s*\w*:? *size ?= ?|"\w+Tier"\n.*\n.*\n.*\n|<exists>\n)(\d+)', text, re.M
-    )
     counted = [len(grid["tiers"]), *(len(tier["entries"]) for tier in grid["tiers"])]
-    return grid["xmin"] >= 0 and list(map(int, sizes)) == counted
+    return grid["xmin"] >= 0 and list(map(int, _SIZES.findall(text))) == counted

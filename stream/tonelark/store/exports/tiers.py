@@ -27,7 +27,7 @@ def tiers(recording: Recording) -> list[Tier]:
 
 def _token_tiers(recording: Recording) -> list[Tier]:
     tokens = [each.now for each in recording.tokens]
-    labels = {
+    labels: dict[str, Iterable[object]] = {
         "token": [f"{token.vowel}{token.tone}" for token in tokens],
         "tone": [token.tone for token in tokens],
         "vowel": [token.vowel for token in tokens],
