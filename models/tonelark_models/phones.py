@@ -1,0 +1,57 @@
+"""The streaming phone model: mel bands in, the probability of each phone out."""
+
+import numpy as np
+import scipy.signal
+from numpy.typing import NDArray
+
+from tonelark_models.network import Network
+from tonelark_models.storage import StoredModel
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+
+STRIDE = 4
+"""Frames of 10 ms in one step of the model."""
+_KEPT = np.exp(-1 / 600)
+"""The running spectrum forgets over six seconds."""
+_FLOOR_DB = -50
+
+
+def weigh(mel: Floats) -> Doubles:
+    """Each frame's bands times its amplitude, then that amplitude, so that pauses count little."""
+    weights = np.exp(mel.max(axis=-1, keepdims=True) * np.float32(np.log(10) / 20))
+    return np.concatenate((mel * weights, weights), axis=-1, dtype=np.float64)
+
+
+def normalise(mel: Floats, sums: Doubles) -> tuple[Floats, Doubles]:
+    """The network's input (streams, frames, bands, 2), and the running sums to pass next time.
+
+    It sees each frame against the recent level of speech, which removes the gain, and beside it
+    the recent spectrum of speech, which tells it about the microphone and the voice.
+    """
+    running, after = scipy.signal.lfilter([1], [1, -_KEPT], weigh(mel), axis=1, zi=sums[:, None])
+    usual = (running[..., :-1] / running[..., -1:]).astype(np.float32)
+    level = np.sort(usual, axis=-1)[..., -usual.shape[-1] // 4, None]
+    both = np.stack((mel - level, usual - level), axis=-1)
+    return (np.maximum(both, _FLOOR_DB) + 10) / 15, after[:, 0]
+
+
+class PhoneModel:
+    """Its output for a step comes `delay` steps after that step's frames."""
+
+    def __init__(self, stored: StoredModel) -> None:
+        self.symbols: list[str] = stored.config["symbols"]
+        self.delay: int = stored.config["delay"]
+        self.memory_size: int = stored.config["memory"]
+        self._network = Network(stored.folder / "network.onnx")
+
+    def __call__(
+        self, mel: Floats, sums: Doubles, memory: Floats
+    ) -> tuple[Floats, Doubles, Floats]:
+        """Log probabilities (streams, steps, symbols), and the state to pass next time.
+
+        `mel` is (streams, frames, bands) in whole steps. A stream's state starts as zeros.
+        """
+        frames, sums = normalise(mel, sums)
+        scores, memory = self._network(frames=frames, memory=memory)
+        return scores, sums, memory

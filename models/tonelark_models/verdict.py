@@ -1,0 +1,31 @@
+"""The probability that a word was read correctly, from how its phones matched."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+import scipy.special
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class VerdictModel:
+    """A network with one hidden layer, calibrated for a reading with one error in ten words."""
+
+    confusions: NDArray[np.float32]
+    """(meant, heard): the log odds that a symbol was meant, when another is heard."""
+    hidden: NDArray[np.float32]
+    hidden_bias: NDArray[np.float32]
+    output: NDArray[np.float32]
+    output_bias: NDArray[np.float32]
+    threshold: NDArray[np.float32]
+    """The least probability at which a word is accepted."""
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        return cls(**{each.name: arrays[each.name].astype(np.float32) for each in fields(cls)})
+
+    def probability(self, features: Sequence[float]) -> float:
+        hidden = np.maximum(np.vecdot(self.hidden, features) + self.hidden_bias, 0)
+        return float(scipy.special.expit(np.vecdot(hidden, self.output) + self.output_bias))

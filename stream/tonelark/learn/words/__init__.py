@@ -1,0 +1,1 @@
+"""Scores the word follower on speakers that it has never heard."""

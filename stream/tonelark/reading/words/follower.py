@@ -1,0 +1,220 @@
+"""Follows one reader through a passage: frames and screens in, `word` events and totals out."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+from msgspec import Struct, field
+from msgspec.structs import asdict
+
+from tonelark.events import Word
+from tonelark.frames.table import Frames
+from tonelark.reading.passage import Passage
+from tonelark.reading.words.aligner import Aligner, Alignment
+from tonelark.reading.words.attempts import WAIT_SECONDS
+from tonelark.reading.words.norms import percentile
+from tonelark.reading.words.recogniser import LANGUAGES, Ear, Recogniser, load_recogniser
+from tonelark.reading.words.scoring import LABEL_OF, Totals
+from tonelark.reading.words.script import Script
+from tonelark.reading.words.sheet import Mark, Sheet
+from tonelark.settings import Settings
+
+_LAG_SECONDS = 0.8
+"""A reader may still be finishing one screen this long after the next appears."""
+_SETTLING_SECONDS = 0.6
+
+
+class Progress(Totals, kw_only=True):
+    percentile: float | None
+    fit: float
+    fits: bool
+    """False where the recogniser does not suit this voice. There are then no rates."""
+    place: int
+    """The word that comes next."""
+    settled: float
+    """The time up to which words have been marked."""
+    evidence: dict[str, float]
+    """Running figures that tell a reader of this text from other speech."""
+
+
+class _Screen(Struct):
+    sentence: int
+    shown: float
+    left: float | None = None
+    heard: bool = True
+
+
+class _State(Struct):
+    ear: Ear
+    alignment: Alignment
+    sheet: Sheet
+    screens: list[_Screen] = field(default_factory=list)
+    """Those that are coming or showing, and those whose last words may still be heard."""
+    seen: tuple[int, int] | None = None
+    """The words that can be read now, if there are screens."""
+    unread: tuple[float, float] | None = None
+    """From the first to the last screen that passed with words unread."""
+
+
+def has_recogniser(language: str) -> bool:
+    return language in LANGUAGES
+
+
+class Follower:
+    def __init__(
+        self, passage: Passage, settings: Settings, recogniser: Recogniser | None = None
+    ) -> None:
+        self._passage, self._settings = passage, settings
+        self._recogniser = recogniser or load_recogniser(passage.language, settings.recogniser)
+        overrides = tuple((settings.pronunciations or {}).items())
+        self._script = _script(passage, self._recogniser, overrides)
+        self._aligner = Aligner(self._script, self._recogniser)
+        self.models = {"words": self._recogniser.name}
+        sheet = Sheet({word for word, ways in enumerate(self._script.ways) if not ways})
+        self.state = _State(self._recogniser.new_ear(), self._aligner.begin(), sheet)
+
+    @staticmethod
+    def listen_all(followers: Sequence["Follower"], frames: Sequence[Frames]) -> None:
+        """Run the recognisers over these streams' next frames, in shared batches."""
+        streams = defaultdict(list)
+        for follower, own in zip(followers, frames, strict=True):
+            streams[follower._recogniser].append((follower.state.ear, own))
+        for recogniser, pairs in streams.items():
+            recogniser.listen(*zip(*pairs, strict=True))
+
+    def show(self, sentence: int, time: float) -> None:
+        self.state.screens.append(_Screen(sentence, time))
+        self.state.seen = self.state.seen or (0, 0)
+
+    def leave(self, time: float, heard: bool) -> None:
+        """The last screen has passed. Its unread words are missed, if they could be `heard`."""
+        self.state.screens[-1].left, self.state.screens[-1].heard = time, heard
+
+    def advance(self, stop: int) -> list[Word]:
+        """Align what the frames before `stop` reveal, though more may have been listened to."""
+        self._align(self._recogniser.steps_in(stop) - self.state.alignment.search.step)
+        return self._mark(final=False)
+
+    def finish(self, seconds: float) -> list[Word]:
+        self._recogniser.flush(self.state.ear)
+        self._align(round(seconds / self._recogniser.step) - self.state.alignment.search.step)
+        return self._mark(final=True)
+
+    def progress(self) -> Progress:
+        state, settings = self.state, self._settings
+        last = state.alignment.last
+        totals, fits = state.sheet.tally.totals(self._reading_seconds()), last.voice.fit >= 0.5
+        if not fits:
+            totals.wcpm = totals.accuracy = None
+        self_paced = settings.pace == "self" if settings.pace else state.seen is None
+        rank = percentile(totals.wcpm, settings.grade, settings.season) if self_paced else None
+        return Progress(
+            **asdict(totals),
+            percentile=rank,
+            fit=last.voice.fit,
+            fits=fits,
+            place=last.word + 1,
+            settled=self._now - _SETTLING_SECONDS,
+            evidence=last.voice.evidence(),
+        )
+
+    def sentence_features(self, sentence: int) -> dict[str, float]:
+        """How well and how smoothly its words were read so far. NaN where that is unknown."""
+        marks = filter(None, map(self.state.sheet.get, self._words_of(sentence)))
+        return _describe(list(marks))
+
+    @property
+    def _now(self) -> float:
+        return self.state.alignment.search.step * self._recogniser.step
+
+    @property
+    def _seen(self) -> range:
+        return range(*self.state.seen) if any(self.state.seen or ()) else range(len(self._script))
+
+    def _words_of(self, sentence: int) -> range:
+        return range(*self._passage.bounds[sentence : sentence + 2])
+
+    def _align(self, steps: int) -> None:
+        ear, steps = self.state.ear, max(steps, 0)
+        scores, ear.scores = ear.scores[:steps], ear.scores[steps:]
+        together = round(WAIT_SECONDS / self._recogniser.step)
+        for at in range(0, len(scores), together):
+            self._watch_screens()
+            self._aligner.hear(self.state.alignment, scores[at : at + together], self._seen)
+
+    def _watch_screens(self) -> None:
+        state, now = self.state, self._now
+        shown = [screen for screen in state.screens if screen.shown <= now + WAIT_SECONDS]
+        if not shown or not (words := self._words_of(shown[-1].sentence)):
+            return
+        is_new = now < shown[-1].shown + _LAG_SECONDS or self._seen.stop != words.stop
+        lagging = is_new and len(shown) > 1 and shown[-2].sentence == shown[-1].sentence - 1
+        first = self._words_of(shown[-2].sentence).start if lagging else words.start
+        state.seen = (first, words.stop)
+        if is_new:
+            state.sheet.show(words.start)
+            state.alignment.search.enter(self._script, words.start, self._seen)
+
+    def _mark(self, *, final: bool) -> list[Word]:
+        state = self.state
+        changed = self._aligner.judge(state.alignment, self._seen, final=final)
+        marks = state.sheet.mark(state.alignment.open, final=final) if changed or final else []
+        while state.screens and (left := (screen := state.screens[0]).left) is not None:
+            if not final and self._now < left + _LAG_SECONDS + _SETTLING_SECONDS:
+                break
+            del state.screens[0]
+            unread = self._words_of(screen.sentence) if screen.heard else ()
+            if missed := state.sheet.miss(unread, state.alignment.open):
+                state.unread = (state.unread[0] if state.unread else screen.shown, left)
+                marks += missed
+        if settled := self._aligner.settle(state.alignment):
+            state.sheet.ink(settled)
+        return [self._event(mark) for mark in marks]
+
+    def _reading_seconds(self) -> float | None:
+        times = [*self.state.sheet.times(), *(self.state.unread or ())]
+        return round(max(times) - min(times), 2) if times else None
+
+    def _event(self, mark: Mark) -> Word:
+        return Word(
+            index=mark.index,
+            text=self._passage.words[mark.index].text,
+            label=LABEL_OF[mark.miscue],
+            miscue=mark.miscue,
+            error=mark.error,
+            start=mark.start,
+            end=mark.end,
+            confidence=mark.confidence,
+        )
+
+
+@lru_cache(maxsize=16)
+def _script(
+    passage: Passage, recogniser: Recogniser, overrides: tuple[tuple[str, str], ...]
+) -> Script:
+    return Script(passage, recogniser.symbols, recogniser.lexicon(dict(overrides)))
+
+
+def _describe(marks: list[Mark]) -> dict[str, float]:
+    said = [mark for mark in marks if mark.start is not None]
+    times = [(mark.start or 0, mark.end or 0) for mark in said]
+    gaps = [max(start - end, 0) for (_, end), (start, _) in pairwise(times)]
+    paces = [(end - start) / mark.symbols for mark, (start, end) in zip(said, times, strict=True)]
+    measures: Mapping[str, Sequence[float]] = {
+        "word_probability": [mark.probability for mark in marks],
+        "word_correct": [mark.miscue == "C" for mark in marks],
+        "word_likeness": [mark.likeness for mark in said],
+        "word_support": [mark.support for mark in said],
+        "word_gap": gaps,
+        "word_pauses": [gap > 0.25 for gap in gaps],
+        "phone_seconds": paces,
+        "extra_phones": [mark.lead for mark in said],
+        "word_repeats": [mark.repeats + (mark.miscue == "D") for mark in said],
+    }
+    features = {name: float(np.mean(own or np.nan)) for name, own in measures.items()}
+    features["least_word_support"] = min(measures["word_support"], default=np.nan)
+    features["longest_word_gap"] = max(gaps, default=np.nan)
+    features["phone_seconds_deviation"] = float(np.std(paces or np.nan))
+    return features

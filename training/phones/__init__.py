@@ -1,0 +1,1 @@
+"""Trains the shipped phone model: `python -m training.phones --help`."""
