@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
+from tonelark_clients.dashboard import FOLDER
+
 CHECKOUT = Path(__file__).parents[2]
 
 
@@ -40,7 +42,7 @@ def test_the_wheel_runs_the_demo_by_its_own_entry_point(installed, tmp_path):
 
 
 def test_the_wheel_holds_the_dashboard_and_every_shipped_model(installed):
-    dashboard = installed / "tonelark_clients" / "dashboard"
+    dashboard = installed / FOLDER.relative_to(CHECKOUT / "clients")
     assets = re.findall(r"assets/[^\"']+", (dashboard / "index.html").read_text(encoding="utf-8"))
     assert assets and all((dashboard / asset).is_file() for asset in assets)
 
