@@ -6,26 +6,36 @@ A batch costs a few statements however many streams it holds, and writing it twi
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, fields
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Connection, bindparam, func, literal, select
+from sqlalchemy import ColumnElement, Connection, bindparam, select, text
 
-from tonelark.events import Annotation, Error, Mode, Skill, StreamStart, Summary, encode_event
+from tonelark.events import Annotation, StreamStart, encode_event
 from tonelark.store import schema
 from tonelark.store.database import Store, upsert
+from tonelark.store.milestones import note
 from tonelark.store.schema import DEFAULT_STUDY, checkpoints, now, streams
-from tonelark.store.streams import State
-from tonelark.store.studies import speaker_named
-from tonelark.store.totals import update_totals
+from tonelark.store.streams import Head
+
+__all__ = [
+    "Head",
+    "Opening",
+    "Write",
+    "abandoned",
+    "active",
+    "claim",
+    "events",
+    "head",
+    "ingest",
+    "write",
+]
 
 Refusal = Literal["claimed", "deleted"]
 
-_TITLE_CHARACTERS = 60
 _LONGEST_NAME = 200
 _LARGEST_SEQ = 2**31
-_EARLIEST = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -59,27 +69,22 @@ class Write:
     connected: bool = True
 
 
-@dataclass(frozen=True)
-class Head:
-    """How far a stream has got, and whose it is."""
-
-    id: str
-    study: str
-    key: str | None
-    device: str
-    mode: Mode
-    state: State
-    epoch: int
-    seq: int
-    received: int
-    samples: int
-    keep_audio: bool
-    recorder: bool
-    connected: bool
-    updated_at: datetime
-
-
 _HEADS = select(*(streams.c[each.name] for each in fields(Head)))
+# Every batch runs these, and building a statement costs more than running it.
+_LOCK = (
+    _HEADS.where(streams.c.id.in_(bindparam("ids")))
+    .order_by(streams.c.id)  # Always in one order, so that two workers cannot deadlock.
+    .with_for_update()
+)
+_MOVE_ON = streams.update().where(streams.c.id == bindparam("stream"))
+_ADD_EVENT = text(
+    "INSERT INTO events (stream, seq, type, body) VALUES (:stream, :seq, :type, :body) "
+    "ON CONFLICT DO NOTHING"
+)
+_SAVE_CHECKPOINT = text(
+    "INSERT INTO checkpoints (stream, state) VALUES (:stream, :state) "
+    "ON CONFLICT (stream) DO UPDATE SET state = excluded.state"
+)
 
 
 def write(store: Store, writes: Sequence[Write]) -> dict[str, Refusal]:
@@ -100,8 +105,7 @@ def ingest(store: Store, arrivals: Iterable[tuple[str, Annotation]]) -> None:
     """Store recorders' events, each given with its device, in any order and once each."""
     by_source: dict[tuple[str, str], list[Annotation]] = defaultdict(list)
     for device, event in arrivals:
-        names = (device, event.stream, getattr(event, "speaker", None) or "")
-        if event.stream and 0 < event.seq < _LARGEST_SEQ and max(map(len, names)) <= _LONGEST_NAME:
+        if _is_storable(device, event):
             by_source[device, event.stream].append(event)
     with store.writing() as db:
         recorders = schema.recorders.c
@@ -169,6 +173,12 @@ def events(
         return list(db.scalars(query.order_by(stored.seq).limit(limit)))
 
 
+def _is_storable(device: str, event: Annotation) -> bool:
+    named = all(0 < len(id) <= _LONGEST_NAME and "\0" not in id for id in (device, event.stream))
+    speaker = event.speaker if isinstance(event, StreamStart) else None
+    return named and 0 < event.seq < _LARGEST_SEQ and len(speaker or "") <= _LONGEST_NAME
+
+
 def _find(store: Store, where: ColumnElement[bool]) -> list[Head]:
     with store.reading() as db:
         return [Head(*row) for row in db.execute(_HEADS.where(where))]
@@ -177,9 +187,8 @@ def _find(store: Store, where: ColumnElement[bool]) -> list[Head]:
 def _open_and_lock(db: Connection, writes: Sequence[Write]) -> dict[str, Head]:
     if openings := {each.stream: each.opening for each in writes if each.opening}:
         _open(db, openings)
-    # Always in one order, so that two workers cannot deadlock.
-    named = _HEADS.where(streams.c.id.in_([each.stream for each in writes])).order_by(streams.c.id)
-    return {row.id: Head(*row) for row in db.execute(named.with_for_update())}
+    locked = db.execute(_LOCK, {"ids": [each.stream for each in writes]})
+    return {row.id: Head(*row) for row in locked}
 
 
 def _open(db: Connection, openings: dict[str, Opening]) -> None:
@@ -212,7 +221,7 @@ def _append(db: Connection, writes: Sequence[Write], heads: dict[str, Head]) -> 
         for event in each.events
     ]
     if rows:
-        db.execute(upsert(db, schema.events).on_conflict_do_nothing(), rows)
+        db.execute(_ADD_EVENT, rows)
     samples = _keep_audio(db, writes, heads)
     progress = [
         {
@@ -221,20 +230,16 @@ def _append(db: Connection, writes: Sequence[Write], heads: dict[str, Head]) -> 
             "received": heads[each.stream].received if each.received is None else each.received,
             "samples": samples[each.stream],
             "connected": each.connected,
+            "updated_at": now(),
         }
         for each in writes
     ]
-    moved = streams.update().where(streams.c.id == bindparam("stream")).values(updated_at=now())
-    db.execute(moved, progress)
+    db.execute(_MOVE_ON, progress)
     if saved := [{"stream": w.stream, "state": w.checkpoint} for w in writes if w.checkpoint]:
-        added = upsert(db, checkpoints)
-        replaced = added.on_conflict_do_update(
-            index_elements=["stream"], set_={"state": added.excluded.state}
-        )
-        db.execute(replaced, saved)
+        db.execute(_SAVE_CHECKPOINT, saved)
     for each in writes:
         for event in each.events:
-            _note(db, heads[each.stream], event)
+            note(db, heads[each.stream], event)
 
 
 def _keep_audio(db: Connection, writes: Sequence[Write], heads: dict[str, Head]) -> dict[str, int]:
@@ -248,42 +253,10 @@ def _keep_audio(db: Connection, writes: Sequence[Write], heads: dict[str, Head])
             if not kept[each.stream]:
                 # A container's real format is known only once its header has been read.
                 rate = each.opening.rate if each.opening else streams.c.rate
-                _set(db, each.stream, sample_type=new.dtype.name, channels=new.shape[1], rate=rate)
+                layout = {"sample_type": new.dtype.name, "channels": new.shape[1], "rate": rate}
+                db.execute(streams.update().filter_by(id=each.stream).values(layout))
             rows.append({"stream": each.stream, "first": start, "pcm": new.tobytes()})
             kept[each.stream] = start + len(new)
     if rows:
         db.execute(schema.audio.insert(), rows)
     return kept
-
-
-def _note(db: Connection, head: Head, event: Annotation) -> None:
-    """Copy what lists and searches need to the stream's own row."""
-    match event:
-        # A recorder may send these again after a person has changed the speaker.
-        case StreamStart() if not db.scalar(select(streams.c.speaker_id).filter_by(id=head.id)):
-            opening_words = event.passage[0][:_TITLE_CHARACTERS] if event.passage else None
-            _set(
-                db,
-                head.id,
-                mode=event.mode,
-                device=head.device if head.recorder else event.device,
-                speaker_id=speaker_named(db, head.study, event.speaker) if event.speaker else None,
-                title=func.coalesce(streams.c.title, literal(opening_words, streams.c.title.type)),
-                started_at=_believable(event.started_at),
-            )
-        case Skill(final=True):
-            _set(db, head.id, reason=event.reason)
-        case Summary() | Error() if head.state == "live":
-            state = "ended" if isinstance(event, Summary) else "failed"
-            _set(db, head.id, state=state, ended_at=now())
-            db.execute(checkpoints.delete().where(checkpoints.c.stream == head.id))
-            update_totals(db, head.id)
-
-
-def _believable(time: datetime) -> datetime:
-    """A recorder with no battery and no network time can be decades out."""
-    return time if time.tzinfo and _EARLIEST <= time <= now() else now()
-
-
-def _set(db: Connection, stream: str, **values: Any) -> None:
-    db.execute(streams.update().where(streams.c.id == stream).values(values))

@@ -19,6 +19,26 @@ from tonelark.store.studies import Speaker, tidy_name
 State = Literal["live", "ended", "failed"]
 
 
+@dataclass(frozen=True)
+class Head:
+    """How far a stream has got, and whose it is."""
+
+    id: str
+    study: str
+    key: str | None
+    device: str
+    mode: Mode
+    state: State
+    epoch: int
+    seq: int
+    received: int
+    samples: int
+    keep_audio: bool
+    recorder: bool
+    connected: bool
+    updated_at: datetime
+
+
 class Stream(BaseModel):
     id: str
     study: str

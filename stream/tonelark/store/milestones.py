@@ -1,0 +1,47 @@
+"""Copies what lists and searches need from a stream's events to its own row."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, func, literal, select
+
+from tonelark.events import Annotation, Error, Skill, StreamStart, Summary
+from tonelark.store.schema import checkpoints, now, streams
+from tonelark.store.streams import Head
+from tonelark.store.studies import speaker_named
+from tonelark.store.totals import update_totals
+
+_TITLE_CHARACTERS = 60
+_EARLIEST = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+def note(db: Connection, head: Head, event: Annotation) -> None:
+    match event:
+        # A recorder may send these again after a person has changed the speaker.
+        case StreamStart() if not db.scalar(select(streams.c.speaker_id).filter_by(id=head.id)):
+            opening_words = event.passage[0][:_TITLE_CHARACTERS] if event.passage else None
+            _set(
+                db,
+                head.id,
+                mode=event.mode,
+                device=head.device if head.recorder else event.device,
+                speaker_id=speaker_named(db, head.study, event.speaker) if event.speaker else None,
+                title=func.coalesce(streams.c.title, literal(opening_words, streams.c.title.type)),
+                started_at=_believable(event.started_at),
+            )
+        case Skill(final=True):
+            _set(db, head.id, reason=event.reason)
+        case Summary() | Error() if head.state == "live":
+            state = "ended" if isinstance(event, Summary) else "failed"
+            _set(db, head.id, state=state, ended_at=now())
+            db.execute(checkpoints.delete().where(checkpoints.c.stream == head.id))
+            update_totals(db, head.id)
+
+
+def _believable(time: datetime) -> datetime:
+    """A recorder with no battery and no network time can be decades out."""
+    return time if time.tzinfo and _EARLIEST <= time <= now() else now()
+
+
+def _set(db: Connection, stream: str, **values: Any) -> None:
+    db.execute(streams.update().where(streams.c.id == stream).values(values))
