@@ -1,16 +1,28 @@
 """The files in deploy/, changed only in their folder, ports and listening address."""
 
 import os
+import random
 import shutil
+import socket
 import subprocess
 import tomllib
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 import pytest
 
-from support.broker import Mosquitto, free_port, wait_for_port
+from support.broker import Mosquitto, wait_for_port
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
+
+
+def quiet_ports():
+    """Below the range that the system hands out, since they stand unused for a while."""
+    for port in random.SystemRandom().sample(range(20_000, 32_000), 100):
+        with suppress(OSError):
+            socket.create_server(("127.0.0.1", port)).close()
+            yield port
 
 
 class Site:
@@ -20,13 +32,12 @@ class Site:
         # The fixture's own listener, on loopback, takes the settings that follow it.
         settings = (DEPLOY / "mosquitto.conf").read_text().replace("listener 8883", "")
         self.broker = Mosquitto(folder, settings.replace("/etc/tonelark", str(folder)))
-        self.port = free_port()
-        self.worker_ports = [free_port(), free_port()]
+        self.port, plain_port, *self.worker_ports = islice(quiet_ports(), 4)
         self.url = f"https://localhost:{self.port}"
         self._changes = {
             "/etc/tonelark": str(folder),
             "/run/nginx.pid": str(folder / "nginx.pid"),
-            "listen 80": f"listen 127.0.0.1:{free_port()}",
+            "listen 80": f"listen 127.0.0.1:{plain_port}",
             "listen 443": f"listen 127.0.0.1:{self.port}",
             "https://localhost": self.url,
             ":8883": f":{self.broker.port}",

@@ -1,14 +1,16 @@
 import asyncio
 import json
-import time
+from datetime import timedelta
 
 import pytest
 import soundfile
 
-from support.broker import Mosquitto
+from support.broker import Mosquitto, free_port
 from support.recorder import eventually, heard_until
 from tonelark import Analyzer, TonelarkError
-from tonelark.events import encode_event
+from tonelark.events import decode_event, encode_event
+from tonelark.store.recordings import recordings
+from tonelark.store.streams import StreamFilter
 from tonelark.synthesis import reading
 from tonelark_clients.microphone import Gap
 from tonelark_clients.playback import FileSource
@@ -177,12 +179,12 @@ async def test_a_stream_begun_under_a_wrong_clock_is_redated_when_the_clock_is_s
     broker.stop()
     task = await start_recorder(room := Room(), broker.url)
     await room.say(samples)
-    before = json.loads(task.spool.oldest(1)[0].payload)["started_at"]
+    before = decode_event(task.spool.oldest(1)[0].payload).started_at
     booted_at = clock._booted_at
     monkeypatch.setattr(clock, "_booted_at", lambda: booted_at() + 366 * 86_400)
     await room.say(samples)
-    after = json.loads(task.spool.oldest(1)[0].payload)["started_at"]
-    assert (int(before[:4]), int(after[:4])) == (year := time.gmtime().tm_year, year + 1)
+    after = decode_event(task.spool.oldest(1)[0].payload).started_at
+    assert abs(after - before - timedelta(days=366)) < timedelta(seconds=5)
 
 
 async def test_a_new_stream_begins_before_the_limit_on_one(
@@ -221,11 +223,14 @@ async def test_home_assistants_sensors_read_fields_that_are_really_published(
         assert sensor["availability_topic"] in heard
 
 
-async def test_by_option_it_streams_to_a_service(start_recorder, service, fast):
-    from tonelark.store.recordings import recordings
-    from tonelark.store.streams import StreamFilter
-
-    await (await start_recorder(fast, None, server=service.url, session={"keep_audio": True}))
+async def test_by_option_it_streams_to_a_service_even_one_that_starts_late(
+    start_recorder, start_service, fast, caplog
+):
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    task = await start_recorder(fast, None, server=url, session={"keep_audio": True})
+    await eventually(lambda: "Cannot reach" in caplog.text)
+    service = await start_service(port=port)
+    await task
     (stored,) = recordings(service.store, StreamFilter(device="room"))
     assert stored.summary.tokens == 3
     assert stored.audio is not None
