@@ -28,6 +28,7 @@ _KEEPALIVE_SECONDS = 20
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.25, 5.0
 _MAX_INCOMING = 10_000
 _STEADY_SECONDS = 5
+_CLOSED = "it closed the connection. If it is still up, check its access list"
 _REFUSED = "it refuses one of our topics, so check its access list"
 # Separators and wildcards, the service's own prefix, and what brokers refuse as not being text.
 _NOT_IN_TOPICS = re.compile(
@@ -128,7 +129,7 @@ async def stay_connected(
         except* aiomqtt.MqttError as errors:
             if time.monotonic() - began > _STEADY_SECONDS:
                 delay = _FIRST_RETRY_SECONDS
-            cause = str(errors.exceptions[0].__cause__ or errors.exceptions[0])
+            cause = _CLOSED if errors.exceptions[0].__cause__ else str(errors.exceptions[0])
             if delay == _FIRST_RETRY_SECONDS or cause != last_cause:
                 log.warning("Cannot use the broker at %s: %s. Still trying.", broker, cause)
             last_cause = cause

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from tonelark.errors import TonelarkError
-from tonelark.events import Event
+from tonelark.events import PROTOCOL, Event
 from tonelark.settings import MAX_TEXT_CHARACTERS, Name, Seconds, Settings, parse_fields
 
 MAX_MESSAGE_BYTES = 2**20
@@ -146,3 +146,19 @@ def parse_request(text: str | bytes) -> Request:
         )
     request: Request = parse_fields(fields, _REQUESTS[name])
     return request
+
+
+def json_schema() -> dict[str, Any]:
+    """Every message of the protocol, under the name of the way that it travels."""
+    ways = {"FromClient": Request, "ToClient": Event, "ToViewer": View, "ToRecorder": Stored}
+    schemas, parts = msgspec.json.schema_components(ways.values(), ref_template="#/$defs/{name}")
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": f"Tonelark protocol {PROTOCOL}",
+        "anyOf": [{"$ref": f"#/$defs/{way}"} for way in ways],
+        "$defs": dict(zip(ways, schemas, strict=True)) | parts,
+    }
+
+
+if __name__ == "__main__":
+    print(msgspec.json.format(msgspec.json.encode(json_schema())).decode())

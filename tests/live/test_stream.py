@@ -2,7 +2,7 @@ import asyncio
 import io
 import json
 import logging
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from websockets import InvalidStatus
+from websockets.frames import Frame, Opcode
 
 from support.service import (
     annotate_live,
@@ -165,7 +166,7 @@ async def test_a_fault_in_one_streams_analysis_spares_the_rest_of_its_batch(
     async with dial(service.url) as doomed, dial(service.url) as sound:
         await tell(doomed, "start", intervals=[[5, 6]])
         await tell(sound, "start")
-        messages = await until(sound, "ready") + (await until(doomed, "ready"))[:0]
+        messages = await until(sound, "ready")
         await doomed.send(spoken.pcm[:32_000])
         await sound.send(spoken.pcm[:32_000])
         await until(doomed, "ack", received=32_000)
@@ -180,14 +181,14 @@ async def test_a_fault_in_one_streams_analysis_spares_the_rest_of_its_batch(
 
 
 async def test_a_flood_of_audio_is_all_analysed_and_does_not_hold_up_others(service, spoken):
-    flood = asyncio.create_task(annotate_live(service.url, [bytes(MAX_MESSAGE_BYTES)] * 8))
+    flood = asyncio.create_task(annotate_live(service.url, [bytes(MAX_MESSAGE_BYTES)] * 24))
     assert tokens(await annotate_live(service.url, spoken.pcm[:64_000]))
     assert not flood.done()
-    assert (await flood)[-1]["seconds"] == round(8 * MAX_MESSAGE_BYTES / 32_000, 3)
+    assert (await flood)[-1]["seconds"] == round(24 * MAX_MESSAGE_BYTES / 32_000, 3)
 
 
 async def test_an_idle_stream_is_closed_but_may_resume(start_service):
-    service = await start_service(idle_seconds=1)
+    service = await start_service(idle_seconds=2)
     async with dial(service.url) as socket:
         await tell(socket, "start")
         *_, error = await until_closed(socket)
@@ -196,10 +197,10 @@ async def test_an_idle_stream_is_closed_but_may_resume(start_service):
 
 
 async def test_keepalives_hold_an_idle_stream(start_service):
-    service = await start_service(idle_seconds=1)
+    service = await start_service(idle_seconds=2)
     async with dial(service.url) as socket:
         await tell(socket, "start")
-        for _ in range(15):
+        for _ in range(25):
             await asyncio.sleep(0.1)
             await tell(socket, "keepalive")
         await tell(socket, "end")
@@ -288,3 +289,38 @@ async def test_generated_messages_end_in_a_summary_or_a_clear_error(service, con
         assert messages[-1]["type"] in ("summary", "error")
         assert messages[-1].get("code") != "internal"
         assert all(a["seq"] + 1 == b["seq"] for a, b in pairwise(record(messages)))
+
+
+@settings(max_examples=10)
+@given(
+    sizes=st.lists(st.sampled_from([0, 1, 125, 126, 1280, 65_535, 65_536]), max_size=5),
+    cuts=st.lists(st.integers(1, 9) | st.integers(1, 70_000), min_size=1, max_size=30),
+)
+async def test_frames_of_every_kind_may_be_cut_anywhere_by_the_network(service, sizes, cuts):
+    parts = [np.random.default_rng(size).bytes(size) for size in [14, *sizes, 3, 4]]
+    frames = [
+        Frame(Opcode.TEXT, b'{"type": "start", "keep_audio": true}'),
+        *(Frame(Opcode.BINARY, part) for part in parts[:-2]),
+        Frame(Opcode.BINARY, parts[-2], fin=False),
+        Frame(Opcode.PING, b"between fragments"),
+        Frame(Opcode.CONT, parts[-1]),
+        Frame(Opcode.TEXT, b'{"type": "end"}'),
+    ]
+    wire, audio = b"".join(frame.serialize(mask=True) for frame in frames), b"".join(parts)
+    async with dial(service.url) as socket:
+        for start, stop in pairwise([0, *(at for at in accumulate(cuts) if at < len(wire)), None]):
+            socket.transport.write(wire[start:stop])
+            await asyncio.sleep(0.001)
+        [ready, *_] = await until(socket, "summary")
+    kept = await fetch(service.url, f"/v1/streams/{ready['stream']}/audio")
+    assert kept.content[44:] == audio[: len(audio) // 2 * 2]
+
+
+@pytest.mark.parametrize(
+    ("wire", "code"), [(b"\x82\xff" + (2**40).to_bytes(8) + bytes(4), 1009), (b"\x82\x02ab", 1002)]
+)
+async def test_a_huge_or_unmasked_frame_closes_the_connection_at_once(service, wire, code):
+    async with dial(service.url) as socket:
+        socket.transport.write(wire)
+        await socket.wait_closed()
+    assert socket.close_code == code

@@ -41,6 +41,7 @@ class ServiceProcess:
         self.process = None
 
     def start(self):
+        """Returns once the port is bound. Connections then wait until the service is up."""
         command = [sys.executable, "-m", "tonelark_clients", *map(str, self._arguments)]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log)
@@ -159,6 +160,15 @@ async def fetch(url, path, **options):
 
     async with httpx.AsyncClient(base_url=url, timeout=120, trust_env=False, **options) as client:
         return await client.get(path)
+
+
+def certificate(folder):
+    """A self-signed certificate for 127.0.0.1, and its key."""
+    cert, key = folder / "cert.pem", folder / "key.pem"
+    request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key]
+    subprocess.run(["openssl", *request.split(), *names], check=True, capture_output=True)
+    return cert, key
 
 
 def encoded(samples, rate, container, codec):

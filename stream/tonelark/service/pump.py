@@ -31,7 +31,6 @@ _LIVE_SECONDS = 1.0
 _SPARE_SECONDS, _SLICE_SECONDS = 0.02, 2.0
 """The others take turns at a slice of their audio, for this long a tick."""
 _LATE_SECONDS, _FEW_STREAMS, _SMOOTHING = 0.2, 50, 0.05
-_MAX_UNSENT_BYTES = 2**24
 _RETRY_SECONDS = 0.25
 _DRAIN_SECONDS = 3
 
@@ -104,7 +103,14 @@ class Pump:
 
     async def serve(self, link: Link) -> None:
         """Tick this stream until it ends or its client leaves."""
-        await self.evict(link.session.id, TAKEN_OVER)
+        # Of two resumes that cross, the store honours the one that claimed last.
+        while (
+            other := self.links.get(link.session.id)
+        ) and other.session.epoch < link.session.epoch:
+            other.part(Close.REFUSED, TAKEN_OVER)
+            await other.done.wait()
+        if other:
+            raise TonelarkError(TAKEN_OVER.code, TAKEN_OVER.message)
         self.links[link.session.id] = link
         self._has_links.set()
         await link.done.wait()
@@ -164,7 +170,7 @@ class Pump:
         elif socket.gone:
             link.part(Close.RESTARTING, None)
             self._gather(link, now)
-        elif socket.inbox and socket.unsent_bytes < _MAX_UNSENT_BYTES:
+        elif socket.inbox and not socket.clogged:
             session.inbox.extend(socket.take(), socket.heard_at)
             link.active_at = now
         elif now - link.active_at > self._config.idle_seconds:
@@ -250,9 +256,7 @@ class Pump:
 
 def _is_behind(link: Link) -> bool:
     socket = link.socket
-    return link.session.busy or bool(
-        socket and socket.full and socket.unsent_bytes < _MAX_UNSENT_BYTES
-    )
+    return link.session.busy or bool(socket and socket.full and not socket.clogged)
 
 
 def idle(seconds: float) -> TonelarkError:

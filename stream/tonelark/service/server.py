@@ -147,7 +147,7 @@ async def _shut_down(server: uvicorn.Server) -> None:
                     each.stirred.clear()
                     await each.stirred.wait()
     for each in sockets:
-        each.transport.abort()
+        each.abort()
     await asyncio.sleep(0)
     await server.shutdown()
 

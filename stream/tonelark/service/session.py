@@ -5,8 +5,7 @@ therefore finds some of them again, with the same numbers, and those are passed 
 """
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from operator import methodcaller
 from typing import Any, Self
@@ -126,20 +125,25 @@ class Session:
 
     def consume(self, seconds: float) -> None:
         """Feed the analyzer about this much of the inbox. A fault ends this stream alone."""
-        with self._guarded():
-            room = int(seconds * self._decoder.bytes_per_second)
-            until = self._saved.samples + seconds * self.analyzer.settings.rate
+        decoder, saved = self._decoder, self._saved
+        room = int(seconds * decoder.bytes_per_second)
+        until = saved.samples + seconds * self.analyzer.settings.rate
+        try:
             for _ in range(_TEXTS_A_TURN):
-                if self._decoder.has_more:
-                    self._feed(self._decoder.push(b""))
+                if decoder.has_more:
+                    self._feed(decoder.push(b""))
                 elif (text := self.inbox.next_text) is not None:
                     self._obey(text)
                 else:
                     room -= len(data := self.inbox.take_audio(room))
-                    self._feed(self._decoder.push(data))
-                if not self.busy or room <= 0 or self._saved.samples >= until:
+                    self._feed(decoder.push(data))
+                if not self.busy:
+                    self._watch_pace()
                     break
-            self._watch_pace()
+                if room <= 0 or saved.samples >= until:
+                    break
+        except Exception as error:
+            self._fail(error)
 
     def accept(self, events: Iterable[Message]) -> None:
         for event in events:
@@ -153,11 +157,13 @@ class Session:
 
     def recover(self) -> None:
         """Rebuild the analyzer from the last checkpoint, after a batch that it was in failed."""
-        with self._guarded():
+        try:
             self.analyzer = Analyzer.restore(self._saved.analyzer)
             events = [event for change in self._changes for event in change(self.analyzer) or ()]
             events += advance([self.analyzer])[0]
             self.accept(event for event in events if isinstance(event, Annotation))
+        except Exception as error:
+            self._fail(error)
 
     def report(self, now: float) -> Report | None:
         saving = self._must_save or self._checkpoint_is_due(now)
@@ -168,8 +174,10 @@ class Session:
             self.id, self.epoch, None if self.epoch or self._written_at else self._opening
         )
         if saving and not self.ended:
-            with self._guarded():
+            try:
                 self._checkpoint(write, now)
+            except Exception as error:
+                self._fail(error)
         if write.checkpoint or self.ended:
             self._hand_over_audio(write)
         messages, self._messages = self._messages, []
@@ -243,7 +251,7 @@ class Session:
         self._must_save = True
 
     def _watch_pace(self) -> None:
-        if self.busy or self.ended or self._saved.warned_of_rate or not self._decoder.headerless:
+        if self.ended or self._saved.warned_of_rate or not self._decoder.headerless:
             return
         declared = self.analyzer.settings.rate
         real = self._pace.real_rate(declared, self._saved.samples, self.inbox.heard_at)
@@ -269,20 +277,19 @@ class Session:
         self.accept(events)
         self.ended = True
 
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        try:
+    def _fail(self, error: Exception) -> None:
+        if isinstance(error, TonelarkError):
             try:
-                yield
-            except TonelarkError as error:
                 self._end(methodcaller("fail", error))
-        except Exception:
-            log.exception("A stream failed.", extra={"stream": self.id})
-            fault = Error(
-                stream=self.id, seq=self.seq + 1, code=INTERNAL.code, message=INTERNAL.message
-            )
-            self.accept([fault])
-            self.ended = True
+                return
+            except Exception as another:
+                error = another
+        log.error("A stream failed.", exc_info=error, extra={"stream": self.id})
+        fault = Error(
+            stream=self.id, seq=self.seq + 1, code=INTERNAL.code, message=INTERNAL.message
+        )
+        self.accept([fault])
+        self.ended = True
 
     def _checkpoint_is_due(self, now: float) -> bool:
         if self.leaving:

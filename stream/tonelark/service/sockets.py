@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 from starlette.websockets import WebSocket
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets.frames import apply_mask  # type: ignore[attr-defined]
 
 from tonelark.errors import TonelarkError
 from tonelark.protocol import Close
@@ -19,7 +20,9 @@ from tonelark.protocol import Close
 _FULL_BYTES = 2**18
 _BYTES_A_MESSAGE = 64
 """What holding a message costs, so that empty ones fill the inbox too."""
+_MAX_UNSENT_BYTES = 2**24
 _CLOSING_SECONDS = 30
+_WHOLE_BINARY, _MASKED, _LONGER_SIZES = 0x82, 0x80, {126: 2, 127: 8}
 
 
 class Socket(WebSocketsSansIOProtocol):
@@ -33,6 +36,7 @@ class Socket(WebSocketsSansIOProtocol):
         self.stirred = asyncio.Event()
         """Set by a message, and by the end of the connection."""
         self.stalled = False
+        self._unread, self._awaited = bytearray(), 0
         self._inbox_bytes = 0
 
     @staticmethod
@@ -42,7 +46,7 @@ class Socket(WebSocketsSansIOProtocol):
 
     @property
     def gone(self) -> bool:
-        return self.close_sent or self.transport.is_closing()
+        return self.close_sent or self.disconnected or self.transport.is_closing()
 
     @property
     def full(self) -> bool:
@@ -50,8 +54,9 @@ class Socket(WebSocketsSansIOProtocol):
         return self._inbox_bytes >= _FULL_BYTES
 
     @property
-    def unsent_bytes(self) -> int:
-        return self.transport.get_write_buffer_size()
+    def clogged(self) -> bool:
+        """So much is waiting for the client to read that nothing more should be sent."""
+        return self._unsent_bytes() >= _MAX_UNSENT_BYTES
 
     def take(self) -> deque[bytes | str]:
         if self.full and not self.transport.is_closing():
@@ -65,7 +70,7 @@ class Socket(WebSocketsSansIOProtocol):
         return self.inbox.popleft()
 
     def send_all(self, payloads: Iterable[bytes]) -> None:
-        """Send JSON texts without waiting. The caller watches `unsent_bytes`."""
+        """Send JSON texts without waiting. The caller watches `clogged`, or waits on `keeps_up`."""
         if not self.gone:
             for payload in payloads:
                 self.conn.send_text(payload)
@@ -74,14 +79,14 @@ class Socket(WebSocketsSansIOProtocol):
     async def keeps_up(self, seconds: float) -> bool:
         """Wait for the client to read what was sent. One that reads nothing is cut off."""
         while not self.writable.is_set():
-            unsent = self.unsent_bytes
+            unsent = self._unsent_bytes()
             try:
                 async with asyncio.timeout(seconds):
                     await self.writable.wait()
             except TimeoutError:
-                if self.unsent_bytes >= unsent:
+                if self._unsent_bytes() >= unsent:
                     self.stalled = True
-                    self.transport.abort()
+                    self.abort()
                     return False
         return not self.gone
 
@@ -97,27 +102,81 @@ class Socket(WebSocketsSansIOProtocol):
         self.close_sent, self.listening = True, False
         # Closing with bytes unread would reset the connection, and the last events with it.
         self.take()
-        self.close_timer = self.loop.call_later(_CLOSING_SECONDS, self.transport.abort)
+        self.close_timer = self.loop.call_later(_CLOSING_SECONDS, self.abort)
         self.stirred.set()
+
+    def abort(self) -> None:
+        if not self.disconnected:
+            self.transport.abort()
+
+    def _unsent_bytes(self) -> int:
+        return 0 if self.disconnected else self.transport.get_write_buffer_size()
 
     def _flush(self) -> None:
         if data := b"".join(self.conn.data_to_send()):
             self.transport.write(data)
 
+    def _arrived(self, message: bytes | str) -> None:
+        if self.listening:
+            self.inbox.append(message)
+            self.heard_at = self.loop.time()
+            self._inbox_bytes += len(message) + _BYTES_A_MESSAGE
+            self.stirred.set()
+            if self._inbox_bytes >= _FULL_BYTES:
+                self.transport.pause_reading()
+
     # uvicorn calls these.
+
+    def data_received(self, data: bytes) -> None:
+        """Unmask whole audio frames here, which costs far less than the general parser does."""
+        if not self.handshake_initiated:
+            super().data_received(data)
+            return
+        if self._unread:
+            self._unread += data
+            if len(self._unread) < self._awaited:
+                return
+            data, self._unread = bytes(self._unread), bytearray()
+        at = 0
+        while at < len(data) and not self.transport.is_closing():
+            payload, stop = _extent(data, at)
+            if stop - payload > self.config.ws_max_size:
+                super().data_received(data[at:])  # which refuses it, and closes
+            elif stop > len(data):
+                self._unread, self._awaited = bytearray(data[at:]), stop - at
+            elif data[at] == _WHOLE_BINARY and data[at + 1] & _MASKED and not self.frames:
+                self._arrived(apply_mask(data[payload:stop], data[payload - 4 : payload]))
+            else:
+                super().data_received(data[at:stop])
+            at = stop
 
     def send_receive_event_to_app(self) -> None:
         data, self.frames = b"".join(self.frames), []
-        if not self.listening:
-            return
         text = self.curr_msg_data_type == "text"
-        self.inbox.append(data.decode(errors="surrogateescape") if text else data)
-        self.heard_at = self.loop.time()
-        self._inbox_bytes += len(data) + _BYTES_A_MESSAGE
-        self.stirred.set()
-        if self._inbox_bytes >= _FULL_BYTES:
-            self.transport.pause_reading()
+        self._arrived(data.decode(errors="surrogateescape") if text else data)
+
+    def handle_ping(self) -> None:
+        if self.clogged:
+            self.abort()
+        else:
+            super().handle_ping()
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
         self.stirred.set()
+
+
+def _extent(data: bytes, at: int) -> tuple[int, int]:
+    """Where the payload of the frame at `at` begins and ends (RFC 6455, section 5.2).
+
+    While the frame's length has not all arrived, both are where that length will end.
+    """
+    second = data[at + 1] if at + 1 < len(data) else 0
+    size = second & ~_MASKED
+    end = at + 2 + _LONGER_SIZES.get(size, 0)
+    if end > len(data):
+        return end, end
+    if size in _LONGER_SIZES:
+        size = int.from_bytes(data[at + 2 : end])
+    payload = end + (4 if second & _MASKED else 0)
+    return payload, payload + size

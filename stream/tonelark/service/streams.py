@@ -24,6 +24,9 @@ from tonelark.tokens.labeller import SHIPPED_MODELS
 
 log = logging.getLogger(__name__)
 
+_SHIPPED_READING_MODELS = ("default", "reading")
+_MAX_WAITING = 2000
+
 
 class Streams:
     def __init__(
@@ -31,6 +34,7 @@ class Streams:
     ) -> None:
         self._config, self._store, self._access = config, store, access
         self._pump, self._metrics = pump, metrics
+        self._waiting = 0
 
     async def connect(self, websocket: WebSocket) -> None:
         socket = Socket.of(websocket)
@@ -61,11 +65,16 @@ class Streams:
                 await self._pump.serve(Link(session, head.study))
 
     async def _first_message(self, socket: Socket) -> Start | None:
+        if self._waiting >= _MAX_WAITING:
+            raise TonelarkError("capacity", "Too many clients are connecting. Try again shortly.")
+        self._waiting += 1
         try:
             async with asyncio.timeout(self._config.idle_seconds):
                 await socket.stirred.wait()
         except TimeoutError:
             raise idle(self._config.idle_seconds) from None
+        finally:
+            self._waiting -= 1
         if not socket.inbox:
             return None
         first = socket.take_first()
@@ -106,7 +115,7 @@ class Streams:
 
     def _model(self, start: Start, study: str) -> str | None:
         """A client's `model` is only ever a name to look up. It never reaches the file system."""
-        if start.model in (SHIPPED_MODELS if start.mode == "tokens" else ["default"]):
+        if start.model in (SHIPPED_MODELS if start.mode == "tokens" else _SHIPPED_READING_MODELS):
             return start.model
         offered = self._config.models.get(start.model or "")
         if folder := offered or models.folder_for(self._store, study, start.model, start.mode):
@@ -123,8 +132,12 @@ class Streams:
         head, session = await asyncio.to_thread(self._resumable, caller, stream), None
         if head.state == "live":
             await self._pump.evict(stream, TAKEN_OVER)
+            if socket.gone:
+                return  # A claim now could oust the connection that has replaced this one.
             with self._pump.room(resuming=True):
                 head, session = await asyncio.to_thread(self._claim, head)
+        if not session and not head.connected:
+            raise self._cannot_resume()  # It was closed as abandoned, without the client's `end`.
         try:
             received = session.received if session else head.received
             socket.send_all([encode_event(Ready(stream=stream, received=received))])
@@ -147,8 +160,7 @@ class Streams:
         if head is None or not caller.may_resume(head):
             raise self._cannot_resume()
         waited = (datetime.now(UTC) - head.updated_at).total_seconds()
-        given_up = head.state != "live" and not head.connected
-        if given_up or (waited > self._config.resume_seconds and stream not in self._pump.links):
+        if waited > self._config.resume_seconds and stream not in self._pump.links:
             raise self._cannot_resume()
         return head
 

@@ -183,7 +183,6 @@ class Viewers:
             except StoreError:
                 continue
             since = now
-            self._forget_ended()
 
     async def _changed(self, since: datetime) -> list[Progress]:
         if not self.connected:
@@ -191,7 +190,7 @@ class Viewers:
         heads = await asyncio.to_thread(journal.active, self._store, since, changed=True)
         return list(map(Progress.of, heads))
 
-    def _forget_ended(self) -> None:
+    async def forget_ended(self) -> None:
         long_ago = time.monotonic() - _FORGET_SECONDS
         for viewer in self.connected:
             for stream, cursor in list(viewer.cursors.items()):

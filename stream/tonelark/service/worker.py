@@ -26,7 +26,7 @@ from tonelark.store.database import Store, StoreError
 
 log = logging.getLogger(__name__)
 
-_KEY_CHECK_SECONDS, _RETENTION_SECONDS = 2, 3600
+_KEY_CHECK_SECONDS, _TIDY_SECONDS, _RETENTION_SECONDS = 2, 60, 3600
 _SWEEPS_A_RESUME_PERIOD = 40
 _OUTBOX_GRACE_SECONDS = 3
 _LAPSED = TonelarkError("unauthorized", "This needs a key that is still good. Sign in again.")
@@ -69,6 +69,7 @@ class Worker:
             self._viewers.follow(self._pump.links),
             _every(sweep_seconds, self._streams.close_abandoned),
             _every(_KEY_CHECK_SECONDS, self._drop_lapsed),
+            _every(_TIDY_SECONDS, self._viewers.forget_ended),
             _every(_RETENTION_SECONDS, self._expire),
             *([self._bridge.run()] if self._bridge else []),
         ]
