@@ -29,5 +29,9 @@ export function RecordingState({ uplink, waiting }: { uplink: Uplink; waiting: s
       </Notice>
     );
   }
-  return uplink.state.value === "waiting" ? <Notice kind="warning">{waiting}</Notice> : null;
+  return uplink.state.value === "waiting" ? (
+    <Notice kind="warning">
+      {waiting} {uplink.reason}
+    </Notice>
+  ) : null;
 }

@@ -46,6 +46,8 @@ export class Uplink {
   /** The stream's own clock: the audio recorded so far. */
   readonly seconds = signal(0);
   readonly problem = signal("");
+  /** Why the service last hung up, if it said. */
+  readonly reason = signal("");
   stream = "";
 
   private held: Entry[] = [];
@@ -116,14 +118,13 @@ export class Uplink {
     const socket = openSocket("stream");
     const resume = this.stream ? { resume: this.stream, after: this.seq } : {};
     const start = { type: "start", rate: this.microphone.rate, device: "browser", ...this.start };
-    let reason = "The service refused the recording.";
+
     socket.onopen = () => socket.send(JSON.stringify({ ...start, ...resume }));
-    socket.onmessage = ({ data }) => {
-      const event: StreamEvent = JSON.parse(data);
-      if (event.type === "error") reason = event.message;
-      this.receive(event);
+    socket.onmessage = ({ data }) => this.receive(JSON.parse(data));
+    socket.onclose = ({ code }) => {
+      if (REFUSED.includes(code)) this.fail(this.reason.value || "Tonelark refused the recording.");
+      else this.reconnect();
     };
-    socket.onclose = ({ code }) => (REFUSED.includes(code) ? this.fail(reason) : this.reconnect());
     this.socket = socket;
     this.silence = 0;
   }
@@ -133,6 +134,7 @@ export class Uplink {
     this.seq = event.seq || this.seq;
     if (event.type === "ready") this.resend(event.stream, event.received);
     if (event.type === "ack") this.release(event.received);
+    if (event.type === "error") this.reason.value = event.message;
     if (event.type === "summary") this.close("ended");
     this.onEvent(event);
   }
@@ -146,6 +148,7 @@ export class Uplink {
     }
     this.stream = stream;
     this.failures = 0;
+    this.reason.value = "";
     this.lostAt = undefined;
     this.state.value = "live";
   }

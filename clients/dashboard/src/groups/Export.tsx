@@ -8,7 +8,7 @@ import { Button } from "../ui/parts";
 
 const FORMATS: [format: string, name: string, hint: string, only?: Mode][] = [
   ["class", "Class table", "A spreadsheet with one row a reading.", "reading"],
-  ["csv", "Tidy CSV", "One row a token or word, for R or a spreadsheet."],
+  ["csv", "Tidy CSV", "One row a token, word or sentence, for R or a spreadsheet."],
   ["contours", "Pitch contours", "A CSV of time-normalised F0, one row a point.", "tokens"],
   ["textgrid", "Praat TextGrid", "One file a session."],
   ["eaf", "ELAN", "One file a session."],

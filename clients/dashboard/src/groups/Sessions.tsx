@@ -41,18 +41,18 @@ export function Sessions({ filter, actions }: { filter: Query; actions?: Compone
       <Loaded from={page}>
         {({ items, next }) => (
           <>
-            <Table name="List of sessions" columns={["Who", "When", "What", "Length", "Result"]}>
+            <Table name="List of sessions" columns={["Who", "Result", "When", "What", "Length"]}>
               {items.map((stream) => (
                 <tr key={stream.id}>
                   <th scope="row">
                     <Link href={`/review/${stream.id}`}>{stream.speaker ?? stream.device}</Link>
                   </th>
-                  <td>{moment(stream.started_at)}</td>
-                  <td>{stream.title ?? (stream.mode === "tokens" ? "Tokens" : "Reading")}</td>
-                  <td>{stream.totals ? clock(stream.totals.seconds) : NONE}</td>
                   <td>
                     <Result stream={stream} />
                   </td>
+                  <td>{moment(stream.started_at)}</td>
+                  <td>{stream.title ?? (stream.mode === "tokens" ? "Tokens" : "Reading")}</td>
+                  <td>{stream.totals ? clock(stream.totals.seconds) : NONE}</td>
                 </tr>
               ))}
             </Table>

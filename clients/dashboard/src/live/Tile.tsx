@@ -1,16 +1,25 @@
 import { CircleAlert, TriangleAlert, WifiOff } from "lucide-preact";
 import { useMemo } from "preact/hooks";
 import { Link } from "wouter-preact";
+import { Chart } from "../plots/Chart";
 import { TokenChip } from "../plots/TokenChip";
-import { clock, count, figure, percent } from "../ui/format";
+import type { Opening } from "../server/events";
+import { clock, count, figure, sureness } from "../ui/format";
 import { CategoryBadge } from "../ui/parts";
+import { piecesOf } from "../ui/passage";
 import type { Progress } from "./progress";
 
 const URGENCIES = ["struggling", "fault", "", "finished"];
-/** The words shown either side of a reader's place. */
-const [BEFORE, AFTER] = [6, 6];
+/** The words shown either side of a reader's place, and the latest tokens shown. */
+const WORDS_AROUND = { small: 6, roomy: 28 };
+const TOKENS_SHOWN = { small: 6, roomy: 10 };
 
-export function Tile({ progress, offline }: { progress: Progress; offline: boolean }) {
+interface Props {
+  progress: Progress /** With only a few live streams, a tile has room to show more. */;
+  size: "small" | "roomy";
+}
+
+export function Tile({ progress, size, offline }: Props & { offline: boolean }) {
   return useMemo(() => {
     const { opening, state, failure, warning } = progress;
     const away = state === "interrupted" || (offline && state === "live");
@@ -27,9 +36,9 @@ export function Tile({ progress, offline }: { progress: Progress; offline: boole
           </span>
         </header>
         {opening?.mode === "reading" ? (
-          <Reader progress={progress} />
+          <Reader progress={progress} size={size} />
         ) : (
-          <Speaker progress={progress} />
+          <Speaker progress={progress} size={size} />
         )}
         {away && (
           <p class="alarm">
@@ -48,40 +57,45 @@ export function Tile({ progress, offline }: { progress: Progress; offline: boole
         )}
       </li>
     );
-  }, [progress, progress.version, offline]);
+  }, [progress, progress.version, size, offline]);
 }
 
-function Reader({ progress }: { progress: Progress }) {
+function Reader({ progress, size }: Props) {
   const { opening, skill, errors } = progress;
-  const sentences = opening?.words ?? [];
-  const words = sentences.flat();
-  const place = Math.max(errors.length, sentences.slice(0, progress.sentence).flat().length);
-  const from = Math.max(0, Math.min(place - BEFORE, words.length - BEFORE - AFTER));
+  const { pieces: words, tail } = useMemo(() => piecesOf(opening as Opening), [opening]);
+  const passed = opening?.words?.slice(0, progress.sentence).flat().length ?? 0;
+  const place = Math.max(errors.length, passed);
+  const around = WORDS_AROUND[size];
+  // The text moves on in steps, since text that creeps is hard to read.
+  const from = Math.max(0, (Math.round(place / around) - 1) * around);
+  const to = from + 2 * around;
   const confidence = skill?.category && skill.probabilities?.[skill.category];
   return (
     <>
       <div class="estimate">
         <p class="rate">
           <b>{figure(skill?.wcpm ?? skill?.fluency, skill?.wcpm == null ? 1 : 0)}</b>
-          {skill?.wcpm == null ? "fluency, of 10" : "correct a minute"}
+          {skill?.wcpm == null ? "fluency, of 10" : "correct words a minute"}
         </p>
         <p class="verdict">
           <CategoryBadge category={skill?.category} />
-          {confidence != null && <small>{percent(confidence)} sure</small>}
+          {confidence != null && <small>{sureness(confidence)} sure</small>}
         </p>
       </div>
       <p class="reason">{skill?.reason ?? "Listening…"}</p>
       {words.length > 0 ? (
         <div class="place">
           <p dir="auto">
-            {words.slice(from, place + AFTER).map((word, at) => {
+            {words.slice(from, to).map(({ before, text }, at) => {
               const look = from + at >= place ? "ahead" : errors[from + at] ? "wrong" : "";
               return (
                 <>
-                  <span class={look}>{word}</span>{" "}
+                  {(at > 0 || from === 0) && before}
+                  <span class={look}>{text}</span>
                 </>
               );
             })}
+            {to < words.length ? " …" : tail}
           </p>
           <progress value={place} max={words.length} aria-hidden="true" />
           <small>{`Word ${place} of ${words.length}`}</small>
@@ -93,7 +107,7 @@ function Reader({ progress }: { progress: Progress }) {
   );
 }
 
-function Speaker({ progress }: { progress: Progress }) {
+function Speaker({ progress, size }: Props) {
   const last = progress.tokens.at(-1);
   return (
     <>
@@ -112,12 +126,19 @@ function Speaker({ progress }: { progress: Progress }) {
         </p>
       </div>
       <ol class="chips">
-        {progress.tokens.map((token) => (
+        {progress.tokens.slice(-TOKENS_SHOWN[size]).map((token) => (
           <li key={token.index}>
             <TokenChip token={token} />
           </li>
         ))}
       </ol>
+      {size === "roomy" && last && (
+        <Chart
+          label="Mean pitch contour of each tone"
+          data={progress.tokens}
+          draw={({ contours }, width) => contours(progress.tokens, width)}
+        />
+      )}
     </>
   );
 }

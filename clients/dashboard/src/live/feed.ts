@@ -1,7 +1,7 @@
 import { signal } from "@preact/signals";
 import { api } from "../server/api";
 import type { StreamEvent } from "../server/events";
-import { backoff, openSocket } from "../server/http";
+import { backoff, openSocket, persist } from "../server/http";
 import { Progress } from "./progress";
 
 /** Finished streams stay in view for about a lesson. */
@@ -21,6 +21,8 @@ export class Feed {
   readonly shown = signal<Progress[] | null>(null);
   /** Rises when the list of recorders may have changed. */
   readonly recorderChanges = signal(0);
+  /** Attempts to connect that have failed in a row. */
+  readonly failures = signal(0);
   private readonly streams = new Map<string, Progress>();
   private socket?: WebSocket;
   private retry?: number;
@@ -28,23 +30,22 @@ export class Feed {
 
   constructor(private readonly study?: string) {}
 
-  open(failures = 0): void {
+  open(): void {
     const after = [...this.streams.values()]
       .slice(-MOST_CURSORS)
       .map(({ stream, seq }) => `${stream}:${seq}`);
     const query = { study: this.study, presence: 1, history: HISTORY_SECONDS, after };
     this.socket = openSocket("events", query);
     this.socket.onopen = () => {
+      this.failures.value = 0;
       this.recorderChanges.value++;
       this.drawSoon();
     };
     this.socket.onmessage = ({ data }) => this.receive(JSON.parse(data));
-    this.socket.onclose = () => {
+    this.socket.onclose = async () => {
       // A socket cannot say why it failed. A request shows a lost server or a lapsed key.
-      api.studies.list().then(
-        () => this.openLater(0),
-        () => this.openLater(failures + 1),
-      );
+      await persist(api.studies.list).catch(() => {});
+      if (this.socket) this.retry = setTimeout(() => this.open(), backoff(this.failures.value++));
     };
   }
 
@@ -52,10 +53,6 @@ export class Feed {
     if (this.socket) Object.assign(this.socket, { onclose: null }).close();
     this.socket = undefined;
     clearTimeout(this.retry);
-  }
-
-  private openLater(failures: number): void {
-    if (this.socket) this.retry = setTimeout(() => this.open(failures), backoff(failures + 1));
   }
 
   private receive(message: Message): void {

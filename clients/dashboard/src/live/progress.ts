@@ -1,6 +1,6 @@
 import type { Opening, Skill, StreamEvent, Token, Warning } from "../server/events";
 
-export const TOKENS_SHOWN = 12;
+const TOKENS_HELD = 100;
 /** A warning is repeated every 30 s while its cause lasts. */
 const WARNING_SECONDS = 35;
 
@@ -57,7 +57,7 @@ export class Progress {
         this.speaking = event.type === "speech_start";
         break;
       case "token":
-        this.tokens = [...this.tokens, event].slice(-TOKENS_SHOWN);
+        this.tokens = [...this.tokens, event].slice(-TOKENS_HELD);
         this.tokenCount++;
         this.reviewCount += Number(event.review);
         break;

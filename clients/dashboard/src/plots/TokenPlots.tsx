@@ -1,7 +1,9 @@
+import type { Token } from "../server/events";
 import { byName, count } from "../ui/format";
 import { Card } from "../ui/parts";
 import { Chart } from "./Chart";
-import type { Spoken } from "./drawings";
+
+type Spoken = Token & { speaker: string | null };
 
 export function TokenPlots({ tokens }: { tokens: Spoken[] }) {
   const nameOf = (token: Spoken) => token.speaker ?? "Unnamed speaker";

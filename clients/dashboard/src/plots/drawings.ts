@@ -1,13 +1,28 @@
-import { dot, frame, gridY, groupX, groupZ, lineY, plot, rect, text } from "@observablehq/plot";
+import {
+  dot,
+  frame,
+  gridY,
+  groupX,
+  groupZ,
+  lineY,
+  plot,
+  rect,
+  ruleY,
+  text,
+} from "@observablehq/plot";
 import type { Token } from "../server/events";
 import type { Norms, Stream } from "../server/records";
 import { byName, day } from "../ui/format";
 
-export type Spoken = Token & { speaker: string | null };
-
 const COLOURS = [1, 2, 3, 4, 5, 6].map((place) => `var(--series-${place})`);
 /** Single tokens are drawn faintly behind their means, up to this many. */
 const MOST_FAINT = 300;
+
+/** F2 and F1 in Hz that a vowel chart always takes in. */
+const USUAL_CORNERS = [
+  [2400, 300],
+  [900, 750],
+];
 
 function sample<T>(items: T[]): T[] {
   const step = Math.ceil(items.length / MOST_FAINT);
@@ -20,8 +35,8 @@ function colours(labels: string[]) {
 }
 
 /** One speaker's mean F0 contour for each tone. */
-export function contours(tokens: Spoken[], width: number) {
-  const pointsOf = (token: Spoken, id: number) =>
+export function contours(tokens: Token[], width: number) {
+  const pointsOf = (token: Token, id: number) =>
     token.contour.map((hz, at) => ({
       id,
       tone: String(token.tone),
@@ -30,7 +45,15 @@ export function contours(tokens: Spoken[], width: number) {
     }));
   const points = tokens.flatMap(pointsOf).filter((point) => point.hz !== null);
   const line = { x: "time", y: "hz", z: "tone", stroke: "tone" };
-  const ends = points.filter((point) => point.time === 100);
+  const middle = points.reduce((sum, { hz }) => sum + (hz ?? 0), 0) / points.length;
+  const color = colours(["1", "2", "3", "4", ...points.map((point) => point.tone)]);
+  // Neighbouring tones often end at one pitch, so their labels stand in two columns.
+  const ends = points
+    .filter((point) => point.time === 100)
+    .map((point) => ({
+      ...point,
+      time: 100 + ((color.domain.indexOf(point.tone) % 2) * 1400) / width,
+    }));
   return plot({
     width,
     height: 250,
@@ -38,11 +61,13 @@ export function contours(tokens: Spoken[], width: number) {
     marginRight: 30,
     marginTop: 26,
     marginBottom: 38,
-    x: { label: "Voiced part (%)", ticks: 4 },
+    x: { label: "Voiced part (%)", domain: [0, 100], ticks: 4 },
     y: { label: "F0 (Hz)", nice: true, ticks: 5 },
-    color: colours(["1", "2", "3", "4", ...points.map((point) => point.tone)]),
+    color,
     marks: [
       gridY({ ticks: 5 }),
+      // At least half an octave, so that a level tone looks level.
+      ruleY([middle * 0.84, middle * 1.19], { stroke: "none" }),
       lineY(sample(tokens).flatMap(pointsOf), {
         ...line,
         z: "id",
@@ -71,7 +96,7 @@ export function contours(tokens: Spoken[], width: number) {
 }
 
 /** F1 against F2, both reversed, as on a vowel chart. */
-export function vowelSpace(tokens: Spoken[], width: number) {
+export function vowelSpace(tokens: Token[], width: number) {
   const measured = tokens.filter((token) => token.f1 && token.f2);
   const place = { x: "f2", y: "f1", fill: "vowel" };
   const label = { text: "vowel", fontSize: 20, fontWeight: 700, stroke: "white", strokeWidth: 5 };
@@ -87,6 +112,7 @@ export function vowelSpace(tokens: Spoken[], width: number) {
     color: colours(measured.map((token) => token.vowel)),
     marks: [
       frame({ strokeOpacity: 0.15 }),
+      dot(USUAL_CORNERS, { stroke: "none" }),
       dot(sample(measured), { ...place, r: 4, fillOpacity: 0.4 }),
       text(measured, groupZ({ x: "median", y: "median", text: "first" }, { ...place, ...label })),
     ],

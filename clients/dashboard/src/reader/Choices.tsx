@@ -15,7 +15,7 @@ export interface Choice {
 const ACTIVITIES: Record<Activity, [name: string, hint: string]> = {
   follow: ["Follow my voice", "One sentence a screen. Words light up as the child reads them."],
   paced: ["Keep the pace", "One sentence a screen. Words light up at a set pace."],
-  minute: ["One minute", "The whole passage, timed. The best match for grade norms."],
+  minute: ["One minute", "The whole passage, timed. Only this is compared with grade norms."],
 };
 
 /** A guess for a school year that starts in August or September. */
@@ -66,7 +66,7 @@ export function Choices(props: { passages: Text[]; onChoose: (choice: Choice) =>
             </label>
           ))}
         </fieldset>
-        {activity.value === "paced" ? (
+        {activity.value === "paced" && (
           <Input
             label="Words a minute"
             name="pace"
@@ -75,9 +75,9 @@ export function Choices(props: { passages: Text[]; onChoose: (choice: Choice) =>
             max={300}
             required
             defaultValue="80"
-            hint="A set pace caps the rate, so it is not compared with grade norms."
           />
-        ) : (
+        )}
+        {activity.value === "minute" && (
           <Select
             label="Time of the school year"
             hint="Chooses the grade norms."

@@ -1,9 +1,18 @@
 import { useComputed } from "@preact/signals";
-import { ArrowRight, Check } from "lucide-preact";
+import { ArrowRight, Check, Mic } from "lucide-preact";
 import { Level } from "../audio/MicrophoneCheck";
 import { useKeys } from "../ui/keyboard";
 import { Button } from "../ui/parts";
 import { MINUTE, type Reading } from "./reading";
+
+function Listening({ reading }: { reading: Reading }) {
+  return (
+    <span class="listening">
+      <Mic />
+      <Level microphone={reading.microphone} />
+    </span>
+  );
+}
 
 /** One sentence a screen, with the word to read lit. */
 export function Karaoke({ reading }: { reading: Reading }) {
@@ -22,7 +31,7 @@ export function Karaoke({ reading }: { reading: Reading }) {
         ))}
       </p>
       <footer class="stage-foot">
-        <Level microphone={reading.microphone} />
+        <Listening reading={reading} />
         <progress value={place + 1} max={sentences.length} aria-label="Sentence" />
         {turn && (
           <Button look="primary" onClick={turn}>
@@ -43,7 +52,7 @@ export function Minute({ reading, text }: { reading: Reading; text: string }) {
         {text}
       </p>
       <footer class="stage-foot">
-        <Level microphone={reading.microphone} />
+        <Listening reading={reading} />
         <progress value={seconds} max={MINUTE} aria-label="Time" />
         <Button look="primary" icon={Check} onClick={() => reading.uplink.end()}>
           I have finished

@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { ArrowLeft, Sparkles, Users } from "lucide-preact";
 import type { ComponentChildren } from "preact";
+import { useEffect } from "preact/hooks";
 import { MicrophoneCheck, useMicrophone } from "../audio/MicrophoneCheck";
 import type { Microphone } from "../audio/microphone";
 import { AudioKept, RecordingState } from "../audio/RecordingState";
@@ -18,21 +19,22 @@ type Child = Desk["speakers"][number];
 /** The children's side of a class: choose a passage, tap a name, read, and hand over. */
 export function Reader({ load, exit }: { load: () => Promise<Desk>; exit: ComponentChildren }) {
   const choice = useSignal<Choice | null>(null);
-  const child = useSignal<Child | null>(null);
+  const picked = useSignal<string | null>(null);
   const loaded = useLoad(async () => {
     const [desk, builtIn] = await Promise.all([load(), api.passages.builtIn()]);
     return { ...desk, texts: [...desk.passages, ...builtIn] as Text[] };
   }, []);
 
-  function nextChild() {
-    child.value = null;
+  function pick(id: string | null) {
+    picked.value = id;
     // The teacher may have changed the roster, or whether audio is kept.
     loaded.reload();
   }
 
-  if (loaded.value && choice.value && child.value) {
+  const child = loaded.value?.speakers.find(({ id }) => id === picked.value);
+  if (loaded.value && choice.value && child) {
     return (
-      <Turn desk={loaded.value} choice={choice.value} child={child.value} onDone={nextChild} />
+      <Turn desk={loaded.value} choice={choice.value} child={child} onDone={() => pick(null)} />
     );
   }
   return (
@@ -52,11 +54,7 @@ export function Reader({ load, exit }: { load: () => Promise<Desk>; exit: Compon
           choice.value ? (
             <div class="centre">
               <h1>Who is reading?</h1>
-              <Names
-                speakers={speakers}
-                onPick={(picked) => (child.value = picked)}
-                onRetry={nextChild}
-              />
+              <Names speakers={speakers} onPick={pick} />
             </div>
           ) : (
             <div class="centre narrow">
@@ -70,12 +68,12 @@ export function Reader({ load, exit }: { load: () => Promise<Desk>; exit: Compon
   );
 }
 
-function Names(props: { speakers: Child[]; onPick: (child: Child) => void; onRetry: () => void }) {
+function Names(props: { speakers: Child[]; onPick: (id: string | null) => void }) {
   if (!props.speakers.length) {
     return (
       <Empty icon={Users} title="This class has no names yet">
         <p>Ask your teacher to add the children on the class's Roster page.</p>
-        <Button onClick={props.onRetry}>Look again</Button>
+        <Button onClick={() => props.onPick(null)}>Look again</Button>
       </Empty>
     );
   }
@@ -84,7 +82,7 @@ function Names(props: { speakers: Child[]; onPick: (child: Child) => void; onRet
       {props.speakers
         .toSorted((a, b) => byName(a.name, b.name))
         .map((child) => (
-          <Button key={child.id} onClick={() => props.onPick(child)}>
+          <Button key={child.id} onClick={() => props.onPick(child.id)}>
             {child.name}
           </Button>
         ))}
@@ -104,7 +102,7 @@ function Turn({ desk: { study }, choice, child, onDone }: TurnProps) {
   const access = useMicrophone();
   const reading = useSignal<Reading | null>(null);
   const preview = useLoad(() => api.passages.preview(passage), []);
-  useLoad(() => access.open(), []);
+  useEffect(() => void access.open(), []);
 
   function begin(microphone: Microphone) {
     if (!preview.value) return;
@@ -120,7 +118,7 @@ function Turn({ desk: { study }, choice, child, onDone }: TurnProps) {
   return (
     <main class="stage">
       <header class="stage-bar">
-        <AudioKept kept={study.keep_audio} />
+        <AudioKept kept={(now?.lesson.start ?? study).keep_audio} />
         {!now?.uplink.stopped.value && (
           <Button look="quiet" onClick={now ? () => now.uplink.end() : onDone}>
             {now ? "Stop" : "That is not me"}

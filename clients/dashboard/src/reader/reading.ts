@@ -37,7 +37,8 @@ export class Reading {
     readonly microphone: Microphone,
     readonly lesson: Lesson,
   ) {
-    const pace = lesson.activity === "paced" ? "karaoke" : "self";
+    // Even a screen that follows the voice makes a child wait, so the norms do not hold for it.
+    const pace = lesson.activity === "minute" ? "self" : "karaoke";
     this.uplink = new Uplink(
       microphone,
       { ...lesson.start, mode: "reading", pace },

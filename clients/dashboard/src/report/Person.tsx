@@ -71,7 +71,7 @@ function Report({ history, study }: { history: History; study?: Study }) {
           />
           <small>
             {norms
-              ? "Bands are percentiles for the time of year (Hasbrouck and Tindal, 2017, for English). A hollow dot is a reading that cannot be compared with them, such as one at a set pace."
+              ? "Bands are percentiles for the time of year (Hasbrouck and Tindal, 2017, for English). A hollow dot is a reading that cannot be compared with them, such as one from a karaoke screen."
               : "Give the child or the class a grade from 1 to 6 to see the norms."}
           </small>
         </Card>

@@ -70,7 +70,7 @@ export function Clip({ stream, span, plays, onMove }: ClipProps) {
     const region = regions.addRegion({
       start: span.start - from,
       end: span.end - from,
-      color: "#f2b54438",
+      color: "#f2b5441f",
       drag: false,
       resize: isAdmin.value && Boolean(onMove),
       minLength: SHORTEST_SECONDS,
@@ -79,7 +79,7 @@ export function Clip({ stream, span, plays, onMove }: ClipProps) {
     region.on("update-end", () =>
       moved.current?.({ start: seconds(region.start), end: seconds(region.end) }),
     );
-    if (plays > played.current) surfer.play(region.start, region.end).catch(() => {});
+    if (plays > played.current) play(surfer.getDecodedData(), region);
     played.current = plays;
     return () => region.remove();
   }, [loadedUrl.value, url, span.start, span.end, plays]);
@@ -92,24 +92,35 @@ export function Clip({ stream, span, plays, onMove }: ClipProps) {
   );
 }
 
+let speakers: AudioContext | undefined;
+let sounding: AudioBufferSourceNode | undefined;
+
+/** Unlike an <audio> element, this stops at the very sample asked for. */
+function play(buffer: AudioBuffer | null, { start, end }: Span): void {
+  speakers ??= new AudioContext();
+  void speakers.resume();
+  sounding?.stop();
+  sounding = new AudioBufferSourceNode(speakers, { buffer });
+  sounding.connect(speakers.destination);
+  sounding.start(0, start, end - start);
+}
+
 function createPlayer(container: HTMLElement, withSpectrogram: boolean) {
   const regions = Regions.create();
   const surfer = WaveSurfer.create({
     container,
-    // Unlike an <audio> element, this stops at the very sample asked for.
-    backend: "WebAudio",
-    sampleRate: 16000,
+    sampleRate: 32000,
     height: 84,
     normalize: true,
     interact: false,
     waveColor: "#1d6f75",
-    progressColor: "#1d6f75",
-    cursorColor: "#14343b",
+
+    cursorWidth: 0,
     plugins: [regions],
   });
   if (withSpectrogram) {
     // A short window, so that formants show and not harmonics.
-    const wideBand = { fftSamples: 128, noverlap: 112, frequencyMax: 5000, height: 120 };
+    const wideBand = { fftSamples: 256, noverlap: 208, frequencyMax: 5000, height: 120 };
     surfer.registerPlugin(
       Spectrogram.create({ ...wideBand, scale: "linear", colorMap: "gray", labels: false }),
     );

@@ -2,7 +2,7 @@ import { useSignal } from "@preact/signals";
 import { Ear, Trash2, UserPen } from "lucide-preact";
 import { Link } from "wouter-preact";
 import { navigate } from "wouter-preact/use-hash-location";
-import { AudioKept } from "../audio/RecordingState";
+
 import { ExportButton } from "../groups/Export";
 import { ReadingFigures } from "../report/Person";
 import { api } from "../server/api";
@@ -66,7 +66,7 @@ function Session(props: Awaited<ReturnType<typeof loadReview>> & { reload: () =>
             // biome-ignore lint/a11y/useMediaCaption: the marked passage below is its transcript
             <audio
               controls
-              preload="none"
+              preload="metadata"
               src={address(`streams/${stream.id}/audio`)}
               aria-label="The whole reading"
             />
@@ -119,7 +119,6 @@ function Title({ stream, reload }: { stream: Stream; reload: () => void }) {
         </>
       }
     >
-      <AudioKept kept={stream.audio_seconds !== null} />
       {stream.speaker_id && (
         <Link class="button" href={`/person/${stream.speaker_id}`}>
           History

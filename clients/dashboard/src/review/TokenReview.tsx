@@ -6,7 +6,7 @@ import { api } from "../server/api";
 import type { Target, Totals } from "../server/events";
 import type { StoredToken, Stream } from "../server/records";
 import { isAdmin } from "../server/session";
-import { count, figure, labelOf, percent } from "../ui/format";
+import { count, figure, labelOf, sureness } from "../ui/format";
 import { Select } from "../ui/forms";
 import { useKeys } from "../ui/keyboard";
 import { Button, Card } from "../ui/parts";
@@ -138,8 +138,8 @@ export function TokenReview({ stream, tokens, labels, onTotals }: Props) {
               ))}
             </datalist>
             <small>
-              The model heard tone {model.tone} ({percent(confidence.tone)}), {model.vowel} (
-              {percent(confidence.vowel)}), {model.gender} ({percent(confidence.gender)}). F1{" "}
+              The model heard tone {model.tone} ({sureness(confidence.tone)}), {model.vowel} (
+              {sureness(confidence.vowel)}), {model.gender} ({sureness(confidence.gender)}). F1{" "}
               {figure(token.f1)} Hz, F2 {figure(token.f2)} Hz.{token.clipped && " It is clipped."}
             </small>
             <Controls checked={token.checked} keys={review.keys}>

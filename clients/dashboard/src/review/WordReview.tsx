@@ -2,10 +2,11 @@ import { api } from "../server/api";
 import type { Opening, Span, Totals, WordLabel } from "../server/events";
 import type { StoredWord, Stream } from "../server/records";
 import { isAdmin } from "../server/session";
-import { percent } from "../ui/format";
+import { sureness } from "../ui/format";
 import { Input } from "../ui/forms";
 import { useKeys } from "../ui/keyboard";
 import { Button, Card } from "../ui/parts";
+import { piecesOf } from "../ui/passage";
 import { useCorrections } from "./corrections";
 import { Controls, focusField, Item, Listener, TypedInput } from "./parts";
 
@@ -23,6 +24,7 @@ export function WordReview({ stream, opening, words, onTotals }: Props) {
   const review = useCorrections(api.words, stream.id, words, onTotals);
   const { items, place, correct } = review;
   const word = items[place] as StoredWord;
+  const { pieces, tail } = piecesOf(opening);
   const places = new Map(items.map(({ index }, at) => [index, at]));
   function mark(label: WordLabel) {
     correct({ label });
@@ -37,7 +39,7 @@ export function WordReview({ stream, opening, words, onTotals }: Props) {
     <div class="review">
       <Card title="Word by word">
         <p class="marked" dir="auto">
-          {interleave(opening).map(({ before, text }, index) => {
+          {pieces.map(({ before, text }, index) => {
             const at = places.get(index) ?? -1;
             const read = items[at];
             return (
@@ -61,6 +63,7 @@ export function WordReview({ stream, opening, words, onTotals }: Props) {
               </>
             );
           })}
+          {tail}
         </p>
         <small>
           Select a word to hear it; <kbd>←</kbd> <kbd>→</kbd> move on. Words without a colour were
@@ -106,27 +109,13 @@ export function WordReview({ stream, opening, words, onTotals }: Props) {
             />
           </fieldset>
           <small>
-            The model heard it as {word.model.label} ({percent(word.confidence)} sure).
+            The model heard it as {word.model.label} ({sureness(word.confidence)} sure).
           </small>
           <Controls checked={word.checked} keys={review.keys} />
         </Card>
       </div>
     </div>
   );
-}
-
-/** The passage's words, each with the punctuation and spaces before it, and what ends the text. */
-function interleave({ passage, words }: Opening): { before: string; text: string }[] {
-  const whole = passage?.join(" ") ?? "";
-  let from = 0;
-  const pieces = (words ?? []).flat().map((text) => {
-    const at = whole.indexOf(text, from);
-    if (at < 0) return { before: " ", text };
-    const before = whole.slice(from, at);
-    from = at + text.length;
-    return { before, text };
-  });
-  return [...pieces, { before: whole.slice(from), text: "" }];
 }
 
 /** A missed word has no time of its own, so it plays with the words either side of it. */

@@ -19,8 +19,12 @@ interface ItemProps extends Parent {
 /** A token or word to pick. Only the selected one is a stop for the Tab key. */
 export function Item({ selected, label, ...rest }: ItemProps) {
   const button = useRef<HTMLButtonElement>(null);
+  const wasSelected = useRef(selected);
   useEffect(() => {
-    if (selected && document.activeElement?.hasAttribute("data-item")) button.current?.focus();
+    // The focus follows the selection, unless it is on one of the selection's own controls.
+    const picked = selected && !wasSelected.current;
+    if (picked && !document.activeElement?.closest(".inspector")) button.current?.focus();
+    wasSelected.current = selected;
   }, [selected]);
   return (
     <button
@@ -86,7 +90,7 @@ export function Controls({ checked, keys, children }: ControlsProps) {
       {isAdmin.value && (
         <>
           <Button icon={Check} look="primary" onClick={keys.Enter}>
-            Right, next <kbd>Enter</kbd>
+            Accept <kbd>Enter</kbd>
           </Button>
           {children}
           <Button icon={Undo2} look="quiet" disabled={!checked} onClick={keys.u}>

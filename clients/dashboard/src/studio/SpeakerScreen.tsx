@@ -15,10 +15,13 @@ const WAITING: Cue = { note: "The session will begin in a moment.", share: 0 };
 
 export function cueOf(run: Run): Cue {
   const share = run.done / run.slots.length;
+  const style = run.queue.value[0]?.style;
   if (run.uplink.stopped.value) return { note: "That was the last one. Thank you!", share };
-  if (run.uplink.paused.value) return { note: "Take a short rest.", share };
+  if (run.uplink.paused.value) return { note: "Take a short rest.", style, share };
   if (run.uplink.state.value !== "live") return { note: "One moment, please.", share };
-  return { prompt: run.shown.value?.prompt.text, style: run.queue.value[0]?.style, share };
+  const prompt = run.shown.value?.prompt.text;
+  if (!prompt && run.newStyle) return { note: `Now in this style: ${style}`, share };
+  return { prompt, style, share };
 }
 
 /** Keeps the speaker's own window, if there is one, in step with a session. */

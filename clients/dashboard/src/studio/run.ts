@@ -13,6 +13,9 @@ const MOST_TRIES = 3;
 /** A blank between prompts, so that the same one twice can be told apart. */
 const BLANK_SECONDS = 0.5;
 
+/** Time for the speaker to take in a new speaking style. */
+const STYLE_SECONDS = 3;
+
 /** One wanted recording of a prompt. */
 export interface Slot extends Omit<Take, "verdict"> {
   tries: number;
@@ -43,7 +46,9 @@ export class Run {
   readonly warning = signal<Warning | null>(null);
   /** Takes that the server has yet to store. */
   readonly unsaved = signal(0);
-  private readonly shownAt = signal(BLANK_SECONDS);
+  /** Whether the next prompt is the first in its style. */
+  newStyle = false;
+  private readonly shownAt = signal(0);
 
   readonly shown = computed(() => {
     const { seconds, paused, state } = this.uplink;
@@ -56,7 +61,7 @@ export class Run {
     readonly plan: Plan,
   ) {
     this.slots = slotsOf(plan);
-    this.queue = signal(this.slots);
+    this.queue = signal<Slot[]>([]);
     this.trace = new Trace(microphone.rate);
     this.uplink = new Uplink(
       microphone,
@@ -64,6 +69,7 @@ export class Run {
       (event) => this.receive(event),
       (block) => this.trace.addAudio(block),
     );
+    this.proceed(this.slots);
   }
 
   get done(): number {
@@ -130,7 +136,10 @@ export class Run {
   }
 
   private proceed(queue: Slot[]): void {
-    this.shownAt.value = this.uplink.seconds.value + BLANK_SECONDS;
+    const style = queue[0]?.style;
+    this.newStyle = Boolean(style) && style !== this.queue.value[0]?.style;
+    this.shownAt.value =
+      this.uplink.seconds.value + (this.newStyle ? STYLE_SECONDS : BLANK_SECONDS);
     this.queue.value = queue;
     if (!queue.length) this.uplink.end();
   }

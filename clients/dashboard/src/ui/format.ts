@@ -21,6 +21,11 @@ export function percent(share: number | null | undefined): string {
   return share == null ? NONE : `${Math.round(share * 100)}%`;
 }
 
+/** A model is never certain, however close to 1 its figure rounds. */
+export function sureness(confidence: number): string {
+  return percent(Math.min(confidence, 0.99));
+}
+
 export function count(amount: number, one: string, many = `${one}s`): string {
   return `${amount.toLocaleString()} ${amount === 1 ? one : many}`;
 }

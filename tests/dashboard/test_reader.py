@@ -1,0 +1,154 @@
+import re
+
+import numpy as np
+import pytest
+import soundfile
+from playwright.sync_api import expect
+
+from support.browser import export, follow, inspect, press, rows_of
+
+VERDICT = re.compile("correct|missed|misread|fluency", re.IGNORECASE)
+
+# Each block of the microphone's audio reaches the page twenty times.
+FAST_MICROPHONE = """
+const { set } = Object.getOwnPropertyDescriptor(MessagePort.prototype, "onmessage");
+Object.defineProperty(MessagePort.prototype, "onmessage", {
+  set(listener) { set.call(this, (event) => { for (let n = 20; n--; ) listener(event); }); },
+});
+"""
+
+
+@pytest.fixture(autouse=True)
+def reads(microphone, read_aloud):
+    read_aloud.write(microphone)
+
+
+def set_up(page, activity, pace=None):
+    page.get_by_label(activity).check()
+    if pace:
+        page.get_by_label("Words a minute").fill(str(pace))
+    press(page, "Ready for the first reader")
+
+
+def start_reading(page):
+    press(page, "Reader 2")
+    press(page, "Start reading")
+
+
+def expect_thanks(page):
+    expect(page.get_by_role("button", name="Next reader")).to_be_enabled()
+    assert not VERDICT.search(page.locator("body").inner_text())
+
+
+def test_a_class_goes_from_nothing_to_a_reading_on_a_tablet_and_an_export(open_page, passage):
+    teacher = open_page()
+    press(teacher, "New class")
+    teacher.get_by_label("Name").fill("Room 4")
+    teacher.get_by_label("Grade").fill("2")
+    inspect(teacher, "new-class")
+    press(teacher, "Create the class")
+    expect(teacher.get_by_text("Add the children first")).to_be_visible()
+    inspect(teacher, "empty-class")
+    press(teacher, "Add children")
+    roster = {
+        "name": "4.csv",
+        "mimeType": "text/csv",
+        "buffer": b"Name;Grade\nReader 1;2\nReader 2;3",
+    }
+    teacher.get_by_label("Or a roster file").set_input_files(roster)
+    teacher.get_by_role("button", name="Add", exact=True).click()
+    expect(teacher.get_by_text("2 added")).to_be_visible()
+    follow(teacher, "Passages")
+    press(teacher, "Add a passage")
+    teacher.get_by_label("Title").fill("The Cat")
+    teacher.get_by_label("Text").fill(passage)
+    press(teacher, "Continue")
+    expect(teacher.get_by_text("2 sentences and 11 words")).to_be_visible()
+    press(teacher, "Save the passage")
+    expect(teacher.get_by_text("Your passages")).to_be_visible()
+    inspect(teacher, "passages")
+    teacher.get_by_label("Class", exact=True).get_by_text("Live").click()
+    press(teacher, "Join tablets")
+    expect(teacher.get_by_text("Tonelark now needs a key")).to_be_visible()
+    press(teacher, "I have saved it")
+    expect(teacher.locator(".secret")).to_be_hidden()
+    inspect(teacher, "join-code")
+    code = teacher.locator(".code").inner_text()
+    teacher.keyboard.press("Escape")
+
+    tablet = open_page(f"/join/{code}")
+    expect(tablet.get_by_text("What shall we read?")).to_be_visible()
+    inspect(tablet, "reader-choices")
+    set_up(tablet, "Follow my voice")
+    inspect(tablet, "reader-names")
+    start_reading(tablet)
+    expect(tablet.get_by_text("Voice recording is not kept")).to_be_visible()
+    expect(tablet.locator(".karaoke")).to_have_text("The cat sat on the mat.")
+    expect(teacher.locator(".tile")).to_contain_text("Reader 2")
+    # Nobody touches the tablet: the voice turns the page.
+    expect(tablet.locator(".karaoke")).to_have_text("It was a warm day.")
+    press(tablet, "Stop")
+    expect_thanks(tablet)
+    inspect(tablet, "reader-thanks")
+
+    expect(teacher.locator(".tile")).to_contain_text("Finished")
+    follow(teacher, "Sessions")
+    [row] = rows_of(export(teacher, "Class table"))
+    assert row["speaker"] == "Reader 2"
+
+
+def test_the_karaoke_screen_is_accessible_and_can_be_turned_by_hand(room, open_page, microphone):
+    soundfile.write(microphone, np.zeros(16_000), 16_000)
+    page = open_page(f"/read/{room}")
+    set_up(page, "Follow my voice")
+    press(page, "Reader 2")
+    expect(page.get_by_text("Say a few words")).to_be_visible()
+    inspect(page, "reader-check")
+    press(page, "Start anyway")
+    expect(page.get_by_text("Voice recording is kept")).to_be_visible()
+    expect(page.locator(".lit")).to_have_text("The")
+    inspect(page, "karaoke")
+    press(page, "Next")
+    expect(page.locator(".lit")).to_have_text("It")
+    press(page, "Next")
+    expect_thanks(page)
+
+
+@pytest.mark.parametrize("fault", ["network", "server"])
+def test_a_paced_reading_loses_nothing_to_a_drop(site, room, open_page, fault):
+    page = open_page(f"/read/{room}")
+    set_up(page, "Keep the pace", pace=300)
+    start_reading(page)
+    expect(page.locator(".karaoke .read").first).to_be_visible()
+    site.stop() if fault == "server" else page.context.set_offline(True)
+    expect(page.get_by_text("nothing is lost")).to_be_visible()
+    expect(page.get_by_role("button", name="Saving")).to_be_visible()
+    site.start() if fault == "server" else page.context.set_offline(False)
+    expect_thanks(page)
+
+    # A screen lasts 1.9 s, and 0.2 s a word, to the next 40 ms of audio.
+    stream = site.only_stream()
+    sentences = site.get(f"streams/{stream['id']}/events", type="sentence")
+    assert [each["start"] for each in sentences] == pytest.approx([0, 3.12], abs=0.011)
+    assert stream["audio_seconds"] == pytest.approx(6.04, abs=0.011)
+    assert stream["totals"]["percentile"] is None
+
+
+def test_a_timed_reading_shows_the_whole_passage(site, room, open_page, passage):
+    page = open_page(f"/read/{room}")
+    set_up(page, "One minute")
+    start_reading(page)
+    expect(page.get_by_text(passage)).to_be_visible()
+    inspect(page, "one-minute")
+    press(page, "I have finished")
+    expect_thanks(page)
+    assert site.only_stream()["grade"] == 2
+
+
+def test_a_timed_reading_ends_after_one_minute_of_audio(site, room, open_page):
+    page = open_page(f"/read/{room}")
+    page.evaluate(FAST_MICROPHONE)
+    set_up(page, "One minute")
+    start_reading(page)
+    expect_thanks(page)
+    assert site.only_stream()["totals"]["seconds"] == pytest.approx(60, abs=0.05)

@@ -1,0 +1,120 @@
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from support.browser import export, follow, inspect, press, rows_of
+from support.stored import noise, put, token_events
+from tonelark.synthesis import token_session
+
+SYLLABLES = [f"{vowel}{tone}" for vowel in ("yi", "wu", "e") for tone in "1234"]
+
+NOTE_PLAYS = """() => {
+window.plays = [];
+const { start } = AudioBufferSourceNode.prototype;
+AudioBufferSourceNode.prototype.start = function (...times) {
+  window.plays.push(times);
+  start.apply(this, times);
+};
+}"""
+
+
+@pytest.fixture
+def study(site):
+    return site.add("studies", name="Tones", kind="study")["id"]
+
+
+def record(site, study, speaker="Speaker 1", voice="female"):
+    speech = token_session(SYLLABLES, voice, gap=0.5)
+    return site.stream(speech, study=study, speaker=speaker, keep_audio=True)
+
+
+def test_tokens_are_heard_corrected_by_keyboard_and_exported(site, study, open_page):
+    stream = record(site, study)
+    tokens = site.get(f"streams/{stream}/tokens")
+    first, second, third = sorted(tokens, key=lambda token: not token["review"])[:3]
+    page = open_page(f"/review/{stream}")
+    page.evaluate(NOTE_PLAYS)
+    expect(page.get_by_role("heading", name=f"Token {first['index'] + 1}:")).to_be_visible()
+    page.locator(".token").first.click()
+    page.wait_for_function("() => plays.length")
+    inspect(page, "token-review")
+
+    tone = first["tone"] % 4 + 1
+    page.keyboard.press(str(tone))
+    expect(page.locator(".token").first).to_contain_text(f"{first['vowel']}{tone}")
+    page.keyboard.press("v")
+    page.keyboard.type("uang\n")
+    expect(page.locator(".token").first).to_contain_text(f"uang{tone}")
+    for key in ("ArrowRight", "x", "ArrowRight", "x", "u", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("img", name="checked")).to_have_count(2)
+
+    rows = {int(row["index"]): row for row in rows_of(export(page, "Tidy CSV"))}
+    assert (rows[first["index"]]["tone"], rows[first["index"]]["vowel"]) == (str(tone), "uang")
+    assert second["index"] not in rows
+    assert third["index"] in rows
+    assert "uang" in export(page, "Praat TextGrid").read_text("utf-8")
+
+
+def test_the_token_marked_for_review_comes_first_and_its_boundary_can_be_dragged(site, open_page):
+    stream = put(site.service.store, token_events("Speaker 1"), noise())
+    page = open_page(f"/review/{stream}")
+    expect(page.locator(".token small")).to_have_text(["2", "1", "3"])
+    handle = page.locator("[part~=region-handle-right]")
+    handle.hover()
+    box = handle.bounding_box()
+    page.mouse.down()
+    page.mouse.move(box["x"] + 50, box["y"] + 20, steps=4)
+    page.mouse.up()
+    expect(page.get_by_role("img", name="checked")).to_be_visible()
+    [moved] = [token for token in site.get(f"streams/{stream}/tokens") if token["checked"]]
+    assert moved["start"] == moved["model"]["start"]
+    assert 0.05 < moved["end"] - moved["model"]["end"] < 0.3
+
+
+def test_a_retrained_model_is_scored_before_it_is_used(site, study, open_page):
+    for speaker, voice in {"Speaker 1": "female", "Speaker 2": "male"}.items():
+        stream = record(site, study, speaker, voice)
+        for index, syllable in enumerate(SYLLABLES):
+            labels = {"tone": int(syllable[-1]), "vowel": syllable[-2], "gender": voice}
+            site.http.put(f"streams/{stream}/tokens/{index}/correction", json=labels)
+    page = open_page(f"/study/{study}/model")
+    press(page, "Retrain from the corrections")
+    follow(page, "Plots")
+    expect(page.locator(".chart svg")).to_have_count(3)
+    inspect(page, "plots")
+    follow(page, "Model")
+    expect(page.get_by_role("button", name="Delete this model")).to_be_visible(timeout=200_000)
+    assert "%" in page.get_by_role("main").inner_text()
+    inspect(page, "models")
+    assert site.get(f"studies/{study}")["model"] is None
+    press(page, "Switch to this model")
+    expect(page.get_by_text("In use")).to_be_visible()
+    assert site.get(f"studies/{study}")["model"]
+
+
+def test_words_are_corrected_and_reach_the_report(site, room, open_page, passage, read_aloud):
+    who = {"study": room, "speaker": "Reader 3", "grade": 2, "keep_audio": True}
+    stream = site.stream(read_aloud, mode="reading", text=passage, title="The Cat", **who)
+    page = open_page(f"/review/{stream}")
+    page.locator(".marked .word").first.click()
+    for key in ("c", "ArrowRight", "s"):
+        page.keyboard.press(key)
+    page.keyboard.type("cap\n")
+    for key in "midcccccc":
+        page.keyboard.press("ArrowRight")
+        page.keyboard.press(key)
+    expect(page.locator(".marked sup")).to_have_text(["cap", "M", "I", "D"])
+    expect(page.locator(".figures")).to_contain_text("73%")
+    inspect(page, "word-review")
+    assert rows_of(zipfile.Path(export(page, "Tidy CSV"), "words.csv"))[1]["said"] == "cap"
+
+    follow(page, "History")
+    expect(page.get_by_text("Against the grade 2 norms")).to_be_visible()
+    expect(page.locator(".chart svg")).to_contain_text("50th")
+    expect(page.get_by_role("row", name="The Cat")).to_contain_text("73%")
+    inspect(page, "report")
+    page.emulate_media(media="print")
+    expect(page.get_by_text("a screening aid")).to_be_visible()
+    expect(page.get_by_role("navigation")).to_be_hidden()
