@@ -95,6 +95,8 @@ def chromium(microphone):
         "--no-proxy-server",
         "--disable-gpu",
         "--disable-quic",
+        # Parts of the browser's own window, each of which would start a process for every page.
+        "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton",
     ]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=flags)

@@ -64,10 +64,11 @@ function Reader({ progress, size }: Props) {
   const { opening, skill, errors } = progress;
   const { pieces: words, tail } = useMemo(() => piecesOf(opening as Opening), [opening]);
   const passed = opening?.words?.slice(0, progress.sentence).flat().length ?? 0;
-  const place = Math.max(errors.length, passed);
+  const place = errors.length || passed;
   const around = WORDS_AROUND[size];
   // The text moves on in steps, since text that creeps is hard to read.
-  const from = Math.max(0, (Math.round(place / around) - 1) * around);
+  const step = (Math.round(place / around) - 1) * around;
+  const from = Math.max(0, Math.min(step, words.length - 2 * around));
   const to = from + 2 * around;
   const confidence = skill?.category && skill.probabilities?.[skill.category];
   return (

@@ -182,6 +182,8 @@ export function history(
         text: (row) => row.wcpm.toFixed(0),
         dy: -15,
         fill: "var(--ink)",
+        stroke: "white",
+        strokeWidth: 3,
         fontWeight: 700,
       }),
     ],
