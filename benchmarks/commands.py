@@ -82,8 +82,12 @@ def _write(bench: Bench, mode: str, seconds: float, folder: Path) -> Path:
 def _timed(arguments: list[object]) -> tuple[float, float]:
     """Wall and CPU seconds."""
     command = [sys.executable, "-m", "tonelark_clients", *map(str, arguments)]
+    # Python keeps compiled modules for a user, so compiling them must not be in every timing.
+    usual = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
     began, before = time.perf_counter(), os.times()
-    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    subprocess.run(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=usual, check=True
+    )
     wall, after = time.perf_counter() - began, os.times()
     user = after.children_user - before.children_user
     return wall, user + after.children_system - before.children_system
