@@ -3,12 +3,13 @@
 import json
 from collections import Counter
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from pocketsphinx import Decoder
 
 from tonelark.learn import corpora
-from tonelark.learn.corpora import Utterance
+from tonelark.learn.corpora import Part, Utterance
 
 _SENTENCES_A_TRAINING_SPEAKER = 12
 _LONGEST_SECONDS = 11
@@ -32,6 +33,23 @@ def alignments(folder: Path, cache: Path) -> dict[str, Any]:
         cache.write_text(json.dumps(found))
     loaded: dict[str, Any] = json.loads(cache.read_text())
     return loaded
+
+
+def well_aligned(folder: Path, alignments: dict[str, Any], part: Part) -> list[Utterance]:
+    """The aligner is least sure of the learners whom the experts marked down."""
+    return [
+        each
+        for corpus in ("reading", "native-reading")
+        for each in corpora.utterances(folder / corpus)
+        if each.part == part
+        and each.record["path"] in alignments
+        and fmean(each.record.get("accuracy", [10])) >= 6
+    ]
+
+
+def vowel_spans(alignments: dict[str, Any], utterance: Utterance) -> list[list[float]]:
+    phones = alignments[utterance.record["path"]]["phones"]
+    return [span for name, *span in phones if name[0] in "AEIOU"]
 
 
 def _align(decoder: Decoder, utterance: Utterance) -> dict[str, Any] | None:

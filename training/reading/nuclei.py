@@ -1,7 +1,7 @@
 """Trains the network that finds syllable nuclei, on force-aligned vowels."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -11,11 +11,12 @@ from torch.nn import functional
 
 from tonelark.audio.resample import RATE
 from tonelark.frames import STEP, spectrum
+from tonelark.frames.table import MEL_BANDS
 from tonelark.learn import augment, corpora
-from tonelark.learn.corpora import Part
+from tonelark.learn.corpora import Utterance
 from tonelark.reading.nuclei import AFTER, BEFORE, STRIDE
-from tonelark.state import Floats
 from tonelark_models.storage import save_model
+from training.reading.align import vowel_spans, well_aligned
 
 _WIDTH = 32
 _APART = 3
@@ -23,6 +24,7 @@ _APART = 3
 _INTO_VOWEL = 0.08
 """The middle of a drawn-out vowel is too far ahead to be seen, so its nucleus comes early."""
 _CROP = 256
+_NO_PEAK = -3.5
 
 
 class Curve(nn.Module):
@@ -52,93 +54,96 @@ class Curve(nn.Module):
 
 
 class Peaks(nn.Module):
-    def __init__(self, curve: Curve, threshold: float) -> None:
+    def __init__(self, curve: Curve) -> None:
         super().__init__()
-        self.curve, self.threshold = curve, threshold
+        self.curve = curve
 
     def forward(self, mel: Tensor) -> Tensor:
         curve = self.curve(mel)[:, None]
         highest = functional.max_pool1d(curve, _APART, 1)
         middle = curve[..., _APART:-_APART]
         earlier, later = highest[..., : -_APART - 1], highest[..., _APART + 1 :]
-        return ((middle > earlier.clamp(min=self.threshold)) & (middle >= later))[:, 0]
+        return torch.where((middle > earlier) & (middle >= later), middle, _NO_PEAK)[:, 0]
 
 
-def train(folder: Path, alignments: dict[str, Any], out: Path, steps: int = 3000) -> None:
+def train(folder: Path, alignments: dict[str, Any], out: Path, steps: int = 4000) -> None:
     rng = np.random.default_rng(0)
     torch.manual_seed(0)
-    mel, target, _ = _material(folder, alignments, "train", 4, rng)
+    surroundings = augment.Surroundings.of(folder, "train")
+    training = well_aligned(folder, alignments, "train")
+    learners, natives = (
+        _material(own, alignments, surroundings, rng)
+        for own in (
+            [each for each in training if each.age] * 2,
+            [each for each in training if not each.age] * 4,
+        )
+    )
     curve = Curve()
     optimiser = torch.optim.AdamW(curve.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=steps)
     before, after = BEFORE - STRIDE * _APART, AFTER - STRIDE * _APART
     for _ in range(steps):
-        rows = rng.integers(len(mel) - _CROP, size=(32, 1)) + np.arange(_CROP)
-        wanted = torch.from_numpy(target[rows[:, before:-after:STRIDE]])
+        crops = _crops(learners, 10, (0.85, 1.4), rng), _crops(natives, 22, (0.8, 1.5), rng)
+        mel, target = map(torch.cat, zip(*crops, strict=True))
         loss = functional.binary_cross_entropy_with_logits(
-            curve(torch.from_numpy(mel[rows])), wanted
+            curve(mel), target[:, before:-after:STRIDE]
         )
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
         schedule.step()
 
-    mel, _, vowels = _material(folder, alignments, "tune", 2, rng)
-    scores = {
-        float(threshold): _f1(Peaks(curve.eval(), threshold), mel, vowels)
-        for threshold in np.arange(-2, 0.1, 0.25)
-    }
-    threshold = max(scores, key=scores.__getitem__)
-    print(f"Nuclei on the tuning speakers, F1 by threshold: {scores}")
     out.mkdir(parents=True, exist_ok=True)
     torch.onnx.export(
-        Peaks(curve, threshold).eval(),
-        (torch.zeros(1, 100, mel.shape[1]),),
+        Peaks(curve).eval(),
+        (torch.zeros(1, 100, MEL_BANDS),),
         out / "nuclei.onnx",
         input_names=["mel"],
         dynamic_axes={"mel": {0: "streams", 1: "frames"}},
         dynamo=False,
     )
-    save_model(out, "nuclei", {"threshold": threshold}, {})
+    save_model(out, "nuclei", {}, {})
+
+
+class _Material(NamedTuple):
+    mel: Tensor
+    target: Tensor
 
 
 def _material(
-    folder: Path, alignments: dict[str, Any], part: Part, copies: int, rng: Generator
-) -> tuple[Floats, Floats, np.ndarray]:
-    """Degraded utterances end to end: mel frames, the target curve, and the vowels' frames."""
-    surroundings = augment.Surroundings.of(folder, part)
-    mels, targets, vowels, offset = [], [], [], 0
-    for each in corpora.utterances(folder / "reading") + corpora.utterances(
-        folder / "native-reading"
-    ):
-        if each.part != part or each.record["path"] not in alignments:
-            continue
-        phones = alignments[each.record["path"]]["phones"]
-        spans = np.array([span for name, *span in phones if name[0] in "AEIOU"])
-        # The aligner is less sure of learners, and least of those whom the experts marked down.
-        if np.mean(each.record.get("accuracy", 10)) < 6:
-            continue
-        for _ in range(copies if each.age is None else copies // 2):
-            speed = rng.uniform(0.85, 1.3 if each.age is None else 1.15)
-            samples = augment.change_speed(corpora.load(each.path), speed)
-            lead, tail = rng.integers(0, 2, 2) * 0.2
-            samples = np.pad(samples, (round(lead * RATE), round(tail * RATE)))
-            if rng.random() < 0.75:
-                samples = surroundings.degrade(samples, rng, lowest_snr_db=6)
-            mel = spectrum.levels(spectrum.magnitudes(np.pad(samples, 320)[None])[0])[1]
-            own = (spans / speed + lead) / STEP
-            centres = own[:, 0] + np.minimum(np.diff(own)[:, 0] / 2, _INTO_VOWEL / STEP)
-            distance = np.abs(np.arange(len(mel))[:, None] - centres).min(axis=1)
-            mels.append(mel)
-            targets.append(np.exp(-0.5 * (distance / 2.5) ** 2).astype(np.float32))
-            vowels.append(own + offset)
-            offset += len(mel)
-    return np.concatenate(mels), np.concatenate(targets), np.concatenate(vowels)
+    utterances: list[Utterance],
+    alignments: dict[str, Any],
+    surroundings: augment.Surroundings,
+    rng: Generator,
+) -> _Material:
+    """Utterances end to end, at many speeds and in many rooms."""
+    mels, targets = [], []
+    for each in utterances:
+        spans = np.array(vowel_spans(alignments, each))
+        speed, (lead, tail) = (
+            rng.uniform(0.85, 1.15 if each.age else 1.3),
+            rng.integers(0, 2, 2) / 5,
+        )
+        samples = augment.change_speed(corpora.load(each.path), speed)
+        samples = np.pad(samples, (round(lead * RATE), round(tail * RATE)))
+        if rng.random() < 0.6:
+            samples = surroundings.degrade(samples, rng, lowest_snr_db=6)
+        mel = spectrum.levels(spectrum.magnitudes(np.pad(samples, 320)[None])[0])[1]
+        own = (spans / speed + lead) / STEP
+        centres = own[:, 0] + np.minimum(np.diff(own)[:, 0] / 2, _INTO_VOWEL / STEP)
+        distance = np.abs(np.arange(len(mel))[:, None] - centres).min(axis=1)
+        mels.append(torch.tensor(mel))
+        targets.append(torch.tensor(np.exp(-0.5 * (distance / 2.5) ** 2), dtype=torch.float32))
+    return _Material(torch.cat(mels), torch.cat(targets))
 
 
-def _f1(peaks: Peaks, mel: Floats, vowels: np.ndarray) -> float:
-    with torch.no_grad():
-        found = peaks(torch.from_numpy(mel)[None])[0].nonzero()[:, 0].numpy() * STRIDE + BEFORE
-    nearest = np.searchsorted(vowels[:, 0] - 2, found, side="right") - 1
-    hits = np.unique(nearest[found <= vowels[nearest, 1] + 2])
-    return round(2 * len(hits) / (len(found) + len(vowels)), 4)
+def _crops(
+    material: _Material, count: int, tempos: tuple[float, float], rng: Generator
+) -> tuple[Tensor, Tensor]:
+    """Random stretches at another tempo, with another tilt and contrast."""
+    places = rng.uniform(0, len(material.mel) - 2 * _CROP, (count, 1))
+    places = places + np.arange(_CROP) * rng.uniform(*tempos, (count, 1))
+    rows = torch.tensor(places.round(), dtype=torch.long)
+    colour = functional.interpolate(4 * torch.randn(count, 1, 6), MEL_BANDS, mode="linear")
+    contrast = torch.empty(count, 1, 1).uniform_(0.75, 1.3)
+    return material.mel[rows] * contrast + colour, material.target[rows]

@@ -23,7 +23,7 @@ from tonelark.frames import STEP, Frames, table
 from tonelark.frames.tracks import seconds_at
 from tonelark.reading import features
 from tonelark.reading.conditions import Conditions
-from tonelark.reading.nuclei import find_nuclei, nuclei_model_name
+from tonelark.reading.nuclei import find_peaks, nuclei_model_name
 from tonelark.reading.passage import Passage, read_passage
 from tonelark.reading.screens import add_mark, cue_screens
 from tonelark.reading.sentences import Reading, Sentences
@@ -103,8 +103,8 @@ class ReadingAnnotator(Annotator):
         if followed := [(each._follower, whole) for each, whole, _ in ready if each._follower]:
             followed[0][0].listen_all(*zip(*followed, strict=True))
         windows = [each._state.voice.window(whole.rows) for each, whole, _ in ready]
-        nuclei = find_nuclei([window[:, table.MEL] for window in windows])
-        for (annotator, _, own_due), window, own in zip(ready, windows, nuclei, strict=True):
+        peaks = find_peaks([window[:, table.MEL] for window in windows])
+        for (annotator, _, own_due), window, own in zip(ready, windows, peaks, strict=True):
             for block in annotator._state.voice.scan(window, own):
                 own_due += [(block.stop + LAG - 1, event) for event in annotator._decide(block)]
         return due
@@ -124,7 +124,7 @@ class ReadingAnnotator(Annotator):
         rest = self._release(sum(map(len, state.rows)))
         window = voice.window(voice.flushing(rest.rows))
         events: list[Annotation] = []
-        for block in voice.scan(window, find_nuclei([window[:, table.MEL]])[0]):
+        for block in voice.scan(window, find_peaks([window[:, table.MEL]])[0]):
             if block.stop <= rest.stop:
                 state.conditions.watch(block)
             events += self._follow_voice(block)

@@ -10,9 +10,9 @@ from tonelark.reading.voice import BLOCK, Block, Voice
 Trouble = Literal["", "dead", "loud"]
 
 _REMEMBERED_BLOCKS = 40
-_DEAD_DB = 0
-_DROP_DB = 15
-"""A live microphone never falls this far below the room's own sound."""
+_DEAD_DB, _FAINT_DB = 0, 25
+_DROP_DB = 20
+"""A live microphone never turns faint and falls this far below the room's own sound."""
 _LEAST_CONTRAST_DB = 11
 _LOUD_DB = 60
 
@@ -30,7 +30,7 @@ class Conditions(Struct):
         self.dead_seconds = (self.dead_seconds + BLOCK * STEP) * dead
 
     def note_voice(self) -> None:
-        self.dead_below = max(_DEAD_DB, min(self.quietest, default=0) - _DROP_DB)
+        self.dead_below = max(_DEAD_DB, min(min(self.quietest, default=0) - _DROP_DB, _FAINT_DB))
 
     @property
     def background(self) -> float:

@@ -1,6 +1,8 @@
 """Follows the reader's voice: stretches of speech, the pauses between them, and syllables."""
 
 from collections.abc import Sequence
+from math import log
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct, field
@@ -9,8 +11,8 @@ from numpy.typing import NDArray
 from tonelark.events import Annotation, Pause, SpeechEnd, SpeechStart, Syllable
 from tonelark.frames import table
 from tonelark.frames.tracks import seconds_at
-from tonelark.reading.nuclei import AFTER, BEFORE
-from tonelark.state import Floats
+from tonelark.reading.nuclei import AFTER, BEFORE, STRIDE, WEAKEST, threshold
+from tonelark.state import Floats, no_floats
 
 BLOCK = 20
 """Frames. Everything is decided at the edges of blocks, so chunks cannot change a decision."""
@@ -20,7 +22,11 @@ PAUSE = 20
 """A silence of more frames than this is a pause."""
 
 _LONGEST_ONSET, _LONGEST_CODA = 45, 90
-_LEVEL_MEMORY = 12
+_HALF_SYLLABLE = 7
+_AROUND = BEFORE + np.arange(-10, 11)
+_MEMORY = 25
+_LONGEST_STEP = 50
+_AS_LOUD_DB = 6
 _SILENT_DB = -20
 _MOST_PIECES = 32
 
@@ -36,18 +42,24 @@ class Beat(Struct, array_like=True):
     nucleus: int
     start: int
     end: int
-    level: float
-    """dB."""
     sentence: int = -1
     """Where the recogniser puts it, if it does."""
+
+
+class Peak(NamedTuple):
+    """Perhaps a syllable's nucleus."""
+
+    strength: float
+    level: float
+    near: bool
 
 
 class Block(Struct):
     """What one block holds."""
 
     stop: int
-    changes: list[tuple[int, float | None]]
-    """In order: a frame and a nucleus's level, or None where the voice starts or stops."""
+    changes: list[tuple[int, Peak | None]]
+    """In order of their frames: peaks, and None where the near voice starts or stops."""
     quietest: float
     loudest: float
 
@@ -61,12 +73,14 @@ def _silence(frames: int) -> Floats:
 class Voice(Struct):
     history: Floats = field(default_factory=lambda: _silence(BEFORE + AFTER))
     scanned: int = -LAG
-    speech: list[Floats] = field(default_factory=list)
+    speech: list[Floats] = field(default_factory=lambda: [no_floats(BANDS.stop)])
     """The frames of speech that no sentence has taken yet."""
     beats: list[Beat] = field(default_factory=list)
     """Likewise the syllables. The last one is still growing while `speaking`."""
-    level: float | None = None
-    """The recent syllables' mean, in dB."""
+    levels: list[float] = field(default_factory=list)
+    """Of the near voice's recent syllables."""
+    pace: float = log(24)
+    """The mean log of the frames from one syllable to the next."""
     sounding: bool = False
     speaking: bool = False
     """In a stretch that has had a syllable. A cough or a click has none, and is no speech."""
@@ -79,6 +93,11 @@ class Voice(Struct):
     speech_frames: int = 0
     syllables: int = 0
 
+    @property
+    def level(self) -> float | None:
+        """The reader's usual level in dB, once there has been a syllable."""
+        return sorted(self.levels)[(len(self.levels) - 1) // 2] if self.levels else None
+
     def window(self, rows: Floats) -> Floats:
         """Whole blocks of new frames with their context."""
         window = np.concatenate((self.history, rows))
@@ -89,19 +108,24 @@ class Voice(Struct):
         """The stream's last frames, and the silence that brings out every decision."""
         return np.concatenate((rest, _silence(-len(rest) % BLOCK + LAG + BLOCK + PAUSE)))
 
-    def scan(self, window: Floats, nuclei: NDArray[np.intp]) -> list[Block]:
+    def scan(self, window: Floats, curve: Floats) -> list[Block]:
         """The work on whole arrays. `follow` must then take each block in turn."""
         rows, first = window[BEFORE:-AFTER], self.scanned
         self.scanned += len(rows)
         sounding = window[BEFORE - 1 : -AFTER, table.NEAR] > 0.5
         edges = (sounding[1:] != sounding[:-1]).nonzero()[0].tolist()
-        changes: list[tuple[int, float | None]] = [(first + edge, None) for edge in edges]
+        changes: list[tuple[int, Peak | None]] = [(first + edge, None) for edge in edges]
         [voiced] = sounding[1:].nonzero()
         if len(voiced):
             self._keep(rows[voiced], first + voiced)
-            nuclei = nuclei[sounding[nuclei + 1]]
-            levels = rows[nuclei, table.INTENSITY].tolist()
-            changes += zip((first + nuclei).tolist(), levels, strict=True)
+        [steps] = (curve > WEAKEST).nonzero()
+        if len(steps):
+            at = STRIDE * steps
+            # A reduced vowel can be too weak to count as the near voice by itself.
+            near = window[at[:, None] + _AROUND, table.NEAR].max(axis=1) > 0.5
+            levels = rows[at, table.INTENSITY].tolist()
+            peaks = map(Peak, curve[steps].tolist(), levels, near.tolist())
+            changes += zip((first + at).tolist(), peaks, strict=True)
             changes.sort(key=lambda change: change[0])
 
         intensity = rows[:, table.INTENSITY].reshape(-1, BLOCK)
@@ -113,25 +137,22 @@ class Voice(Struct):
 
     def follow(self, block: Block) -> list[Annotation]:
         events: list[Annotation] = []
-        for frame, level in block.changes:
-            if level is not None:
-                events += self._syllable(frame, level)
+        for frame, peak in block.changes:
+            if peak:
+                if self._is_syllable(frame, peak):
+                    events += self._syllable(frame)
             elif self.sounding:
                 self.sounding, self.sound_end = False, frame
             else:
-                events += self._end_stretch(frame)
-                if frame - self.sound_end > PAUSE:
-                    self.sound_start = frame
-                elif frame - self.sound_end > self.widest_gap[1] - self.widest_gap[0]:
-                    self.widest_gap = (self.sound_end, frame)
+                events += self._sound_starts(frame)
                 self.sounding = True
         return events + self._end_stretch(block.stop)
 
     def take(self, count: int) -> tuple[list[Beat], Floats]:
         """Hand over the first `count` syllables with their frames."""
+        if not count:
+            return [], no_floats(BANDS.stop)
         beats, self.beats = self.beats[:count], self.beats[count:]
-        if not beats:
-            return [], np.zeros((0, BANDS.stop), np.float32)
         speech = np.concatenate(self.speech)
         self.speech = [speech[speech[:, FRAME] >= beats[-1].end]]
         return beats, speech[_claimed(speech, beats)]
@@ -147,8 +168,33 @@ class Voice(Struct):
             self.speech = [speech[recent | _claimed(speech, self.beats)]]
         self.speech.append(kept)
 
-    def _syllable(self, frame: int, level: float) -> list[Annotation]:
+    def _is_syllable(self, frame: int, peak: Peak) -> bool:
+        if peak.strength < threshold(self.pace):
+            return False
+        if peak.near:
+            self.levels = [*self.levels[1 - _MEMORY :], peak.level]
+        # After a bang the front end takes every voice for a distant one, but the level tells.
+        elif (usual := self.level) is None or peak.level < usual - _AS_LOUD_DB:
+            return False
+        if self.speaking:
+            step = min(frame - self.beats[-1].nucleus, _LONGEST_STEP)
+            self.pace += (log(step) - self.pace) / min(self.syllables + 2, _MEMORY)
+        return True
+
+    def _sound_starts(self, frame: int) -> list[Annotation]:
         events = self._end_stretch(frame)
+        if frame - self.sound_end > PAUSE:
+            self.sound_start = frame
+        elif frame - self.sound_end > self.widest_gap[1] - self.widest_gap[0]:
+            self.widest_gap = (self.sound_end, frame)
+        return events
+
+    def _syllable(self, frame: int) -> list[Annotation]:
+        if self.sounding:
+            events = self._end_stretch(frame)
+        else:
+            events = self._sound_starts(frame - _HALF_SYLLABLE)
+            self.sound_end = frame + _HALF_SYLLABLE
         if self.speaking:
             previous = self.beats[-1]
             previous.end, start = self.widest_gap
@@ -160,10 +206,8 @@ class Voice(Struct):
                 events.append(Pause(start=seconds_at(self.end), end=seconds_at(start)))
             events.append(SpeechStart(time=seconds_at(start)))
         self.speaking, self.widest_gap = True, (0, 0)
-        self.beats.append(Beat(frame, start, frame + 1, level))
+        self.beats.append(Beat(frame, start, frame + 1))
         self.syllables += 1
-        weight = 1 / min(self.syllables, _LEVEL_MEMORY)
-        self.level = level * weight + (self.level or 0) * (1 - weight)
         return [*events, Syllable(time=seconds_at(frame))]
 
     def _end_stretch(self, now: int) -> list[Annotation]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,10 @@ Shares = tuple[float, ...]
 _GROUP_OF = {"c": 0, "s1": 0, "sm": 1, "d": 1, "m": 2, "i": 3}
 _GROUP_OF |= {"correct": 0, "substituted": 0, "disfluent": 1, "missed": 2, "incorrect": 3}
 _FEWEST_TO_CLUSTER = 4
-_UNINTELLIGIBLE = {"mb", "ir", "unk"}
-_NOT_WORDS = {"eps", "sil", "br", "on", "fp", "wh", "hs"}
+_LEAST_LIKENESS = 0.4
+# Tags in MPS transcripts: mumbling and whispering; silence, breath, noise, fillers, other talkers.
+_UNINTELLIGIBLE = {"MB", "WH"}
+_NOT_WORDS = {"SIL", "BR", "ON", "FP", "IR"}
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,7 @@ class _MpsEntry(msgspec.Struct, rename="camel"):
 
 def _read_mps(path: Path) -> list[Recording]:
     try:
-        entries = msgspec.json.decode(read_text(path), type=list[_MpsEntry] | dict[str, _MpsEntry])
+        entries = msgspec.json.decode(read_text(path), type=list[_MpsEntry])
         return [
             Recording(
                 path.parent / entry.audio_path.replace("\\", "/"),
@@ -113,25 +116,31 @@ def _read_mps(path: Path) -> list[Recording]:
                 shares=_shares(_mps_groups(entry.text_alignment)),
                 is_child=True,
             )
-            for entry in (entries.values() if isinstance(entries, dict) else entries)
+            for entry in entries
         ]
     except (msgspec.DecodeError, KeyError) as error:
         raise TonelarkError("bad_file", f"{path} is not in the MPS layout: {error}.") from None
 
 
 def _mps_groups(alignment: list[_MpsWord]) -> list[int]:
-    """MPS marks insertions apart. Here they make the next word disfluent, or several words."""
+    """An insertion makes the next word disfluent. A wrong word unlike its target is incorrect."""
     groups, inserted = [], False
     for word in alignment:
-        said, label = word.manual_transcript_word.strip("<>()").lower(), word.miscue_label.lower()
+        said, label = word.manual_transcript_word, word.miscue_label.lower()
         if label == "i":
             inserted = inserted or said not in _NOT_WORDS
             continue
         if label == "d":
             groups.append(_GROUP_OF["m"])
-        elif label == "s" and said in _UNINTELLIGIBLE:
+        elif label == "s" and _is_unlike(said, word.prompt_text_word):
             groups.append(_GROUP_OF["i"])
         else:
             groups.append(_GROUP_OF["d" if inserted else "c"])
         inserted = False
     return groups
+
+
+def _is_unlike(said: str, target: str) -> bool:
+    """By spelling. MPS writes a mispronounced word in Devanagari, and that is a near miss."""
+    likeness = SequenceMatcher(None, said.lower(), target.lower()).ratio()
+    return said in _UNINTELLIGIBLE or (said.isascii() and likeness < _LEAST_LIKENESS)
