@@ -36,7 +36,10 @@ def test_stream_uses_the_service_that_is_already_running(tonelark, take, serve, 
     outcome = tonelark("stream", take, "--fast", "--speaker", "[red]Ann")
     assert "Started a service" not in outcome.err
     assert outcome.out.splitlines()[-1].startswith("2 tokens")
-    assert httpx.get(f"{service.url}/v1/streams").json()["items"][0]["speaker"] == "[red]Ann"
+    assert (
+        httpx.get(f"{service.url}/v1/streams", trust_env=False).json()["items"][0]["speaker"]
+        == "[red]Ann"
+    )
 
 
 def test_a_named_service_that_is_not_there_is_an_error(tonelark, take):
