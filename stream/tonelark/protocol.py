@@ -16,6 +16,7 @@ IDLE_SECONDS = 60
 RESUME_SECONDS = 600
 
 Encoding = Literal["s16le", "f32le", "mulaw", "container"]
+StreamState = Literal["live", "interrupted", "ended"]
 Seq = Annotated[int, Meta(ge=0, lt=2**31)]
 
 
@@ -68,7 +69,7 @@ class Presence(Struct, tag_field="type", tag="presence"):
     stream: str
     device: str
     study: str
-    state: Literal["live", "interrupted", "ended"]
+    state: StreamState
 
 
 class RecorderStatus(Struct, tag_field="type", tag="device"):

@@ -1,6 +1,6 @@
 """Seeded runs through kills of the server, cut connections, and outages of broker and database.
 
-Ten runs share each server and its faults. For 200: TONELARK_FAULT_RUNS=200 pytest THIS_FILE
+Up to 25 runs share a server and its faults. TONELARK_FAULT_RUNS sets how many there are in all.
 """
 
 import asyncio
@@ -22,7 +22,7 @@ from tonelark.protocol import may_resume
 from tonelark.synthesis import reading, token_session
 
 RUNS = int(os.environ.get("TONELARK_FAULT_RUNS", 20))
-TOGETHER = 10
+TOGETHER = min(RUNS // 2, 25)
 TEXT = ["The cat sat on the mat.", "It was warm.", "She fell asleep."]
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import ssl
 import subprocess
 import sys
 from contextlib import AsyncExitStack, suppress
@@ -158,6 +159,8 @@ async def send_all(socket, messages):
 async def fetch(url, path, **options):
     import httpx
 
+    # One that trusts no one: loading the system's authorities takes longer than a request.
+    options.setdefault("verify", ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
     async with httpx.AsyncClient(base_url=url, timeout=120, trust_env=False, **options) as client:
         return await client.get(path)
 

@@ -34,7 +34,7 @@ class Decoder:
         self.position = saved.received
         """How many bytes have been pushed."""
         self._first_bytes = b""
-        self._inner = saved.pcm or (saved.restart and ContainerDecoder(saved.restart))
+        self._inner = ContainerDecoder(saved.restart) if saved.restart else saved.pcm
 
     @property
     def rate(self) -> int:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 
 from tonelark.errors import TonelarkError
 from tonelark.events import Message, Summary, encode_event
-from tonelark.protocol import Close, close_code
+from tonelark.protocol import Close, StreamState, close_code
 from tonelark.service.access import Caller
 from tonelark.service.config import Config
 from tonelark.service.metrics import Metrics
@@ -104,13 +104,11 @@ class Pump:
     async def serve(self, link: Link) -> None:
         """Tick this stream until it ends or its client leaves."""
         # Of two resumes that cross, the store honours the one that claimed last.
-        while (
-            other := self.links.get(link.session.id)
-        ) and other.session.epoch < link.session.epoch:
+        while other := self.links.get(link.session.id):
+            if other.session.epoch > link.session.epoch:
+                raise TonelarkError(TAKEN_OVER.code, TAKEN_OVER.message)
             other.part(Close.REFUSED, TAKEN_OVER)
             await other.done.wait()
-        if other:
-            raise TonelarkError(TAKEN_OVER.code, TAKEN_OVER.message)
         self.links[link.session.id] = link
         self._has_links.set()
         await link.done.wait()
@@ -228,7 +226,7 @@ class Pump:
         if link.socket:
             link.socket.send_all(payloads)
         left = session.leaving and not session.busy
-        state = "ended" if session.ended else "interrupted" if left else "live"
+        state: StreamState = "ended" if session.ended else "interrupted" if left else "live"
         device = session.analyzer.settings.device
         self._deliver(
             Progress(session.id, link.study, device, session.seq, state), messages, payloads

@@ -170,9 +170,8 @@ class Session:
         beating = now - self._written_at >= _HEARTBEAT_SECONDS
         if not (saving or beating or self._messages):
             return None
-        write = Write(
-            self.id, self.epoch, None if self.epoch or self._written_at else self._opening
-        )
+        is_first = not (self.epoch or self._written_at)
+        write = Write(self.id, self.epoch, self._opening if is_first else None)
         if saving and not self.ended:
             try:
                 self._checkpoint(write, now)

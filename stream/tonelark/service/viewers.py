@@ -11,7 +11,7 @@ import time
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 import msgspec
 from msgspec import Meta, Struct
@@ -20,7 +20,7 @@ from starlette.websockets import WebSocket
 
 from tonelark.errors import TonelarkError
 from tonelark.events import Annotation, FrameTracks, Message
-from tonelark.protocol import Presence, RecorderStatus, Seq, close_code
+from tonelark.protocol import Presence, RecorderStatus, Seq, StreamState, close_code
 from tonelark.service.access import Access, Caller
 from tonelark.service.config import Config
 from tonelark.service.metrics import Metrics
@@ -44,7 +44,7 @@ class Progress(NamedTuple):
     study: str
     device: str
     seq: int
-    state: Literal["live", "interrupted", "ended"]
+    state: StreamState
 
     @classmethod
     def of(cls, head: journal.Head) -> Self:
@@ -79,7 +79,7 @@ class Wishes(Struct, forbid_unknown_fields=True):
 class _Cursor:
     seq: int
     latest: Progress
-    state_sent: str | None = None
+    state_sent: StreamState | None = None
     moved_at: float = 0
 
 
