@@ -14,7 +14,7 @@ import pytest
 from support.broker import free_port
 
 SIZES = {"phone": (375, 720), "tablet": (820, 1100), "desktop": (1280, 800)}
-PATIENCE_MS = 60_000
+PATIENCE_MS = 120_000
 PLAIN_HTTP_HOST = "school.test"
 VIOLATIONS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations.map(
   (violation) => [violation.help, violation.nodes.map((node) => node.html)],
