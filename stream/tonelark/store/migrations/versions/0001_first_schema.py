@@ -215,3 +215,7 @@ def upgrade() -> None:
     )
     default = {"id": "default", "name": "Default", "kind": "study", "keep_audio": False}
     op.bulk_insert(studies, [{**default, "created_at": time.time()}])
+    if op.get_bind().dialect.name == "postgresql":
+        # Samples hardly compress, and trying is a third of the server's work for a live stream.
+        op.execute("ALTER TABLE audio ALTER pcm SET STORAGE EXTERNAL")
+        op.execute("ALTER TABLE checkpoints ALTER state SET STORAGE EXTERNAL")
