@@ -1,7 +1,7 @@
 """English pronunciations from the CMU dictionary."""
 
 from bisect import bisect_left
-from functools import cache
+from functools import cache, lru_cache
 
 
 @cache
@@ -14,6 +14,7 @@ def _dictionary() -> bytes:
     return content
 
 
+@lru_cache(maxsize=4096)
 def lookup(word: str) -> list[tuple[str, ...]]:
     """ARPAbet phones with stress digits, commonest first. An unknown word has none."""
     lines, wanted = _dictionary(), word.lower().encode()

@@ -87,7 +87,7 @@ class Assessment(Struct):
 
     def update(self, model: SkillModel, screened: bool) -> None:
         measures = self.features.measures()
-        measures |= {"sentences": self.features.sentences, "screened": screened}
+        measures |= {"sentences": float(self.features.sentences), "screened": float(screened)}
         self.measures = measures | model.category.votes(measures)
 
     def estimate(
