@@ -69,3 +69,9 @@ def export(
             opset_version=18,
             dynamo=False,
         )
+
+
+def wavy(count: int, size: int, spread: float, knots: int = 5) -> Tensor:
+    """Smooth random curves, (count, size)."""
+    points = spread * torch.randn(count, 1, knots)
+    return nn.functional.interpolate(points, size, mode="linear", align_corners=True)[:, 0]

@@ -13,7 +13,7 @@ from tonelark.frames.listener import FOLDER, LOOK_AHEAD, LOW_BINS
 from tonelark.frames.table import MEL_BANDS
 from tonelark.learn.augment import Surroundings
 from tonelark_models.storage import save_model
-from training.fitting import export, fit
+from training.fitting import export, fit, wavy
 from training.listener import scenes
 from training.listener.network import (
     MEMORY,
@@ -44,7 +44,7 @@ def make_scenes(corpora: Path, cache: Path, part: str, count: int) -> tuple[Tens
         # A revoiced sentence is a speaker of its own, and real speakers should still be the most.
         sentences |= {f"{k}-{n}": v for k, v in sentences.items() if len(v) > 1 for n in range(5)}
         tokens = 2 * bank(corpora, cache, "tokens") + bank(corpora, cache, "revoiced-tokens")
-        maker = scenes.SceneMaker(tokens, sentences, Surroundings.of(corpora, part))
+        maker = scenes.SceneMaker(tokens, sentences, Surroundings.of(corpora, part, 600))
         rng = np.random.default_rng(count)
         examples = [
             (features.astype(np.float16), truth)
@@ -81,7 +81,7 @@ def losses(flags: Tensor, pitch: Tensor, truth: Tensor) -> dict[str, Tensor]:
     return {"speech": 1.3 * speech, "near": 1.5 * near, "voiced": voicing, "pitch": 0.3 * surprise}
 
 
-def main(corpora: Path, cache: Path, hours: float = 16, steps: int = 15_000) -> None:
+def main(corpora: Path, cache: Path, hours: float = 40, steps: int = 18_000) -> None:
     torch.manual_seed(0)
     torch.set_num_threads(1)
     features, truth = make_scenes(corpora, cache, "train", int(hours * 360_000 / scenes.LENGTH))
@@ -92,9 +92,12 @@ def main(corpora: Path, cache: Path, hours: float = 16, steps: int = 15_000) -> 
         while True:
             chosen = torch.randint(len(features), (_STREAMS,))
             inputs, wanted = features[chosen].transpose(0, 1), targets(truth[chosen])
+            # Another microphone each time, or the network learns its scenes by heart.
+            colour = torch.zeros(inputs.shape[1:])
+            colour[:, -3 - MEL_BANDS : -3] = wavy(_STREAMS, MEL_BANDS, 3, 9)
             memory = torch.zeros(_STREAMS, MEMORY)
             for at in range(0, scenes.LENGTH, _SPAN):
-                flags, pitch, memory = network(inputs[at : at + _SPAN].float(), memory.detach())
+                flags, pitch, memory = network(inputs[at : at + _SPAN] + colour, memory.detach())
                 yield losses(flags, pitch, wanted[at : at + _SPAN])
 
     def report() -> str:

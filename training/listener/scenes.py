@@ -50,18 +50,22 @@ class SceneMaker:
         if rng.random() < (0.4 if kind in ("meeting", "empty") else 0.08):
             samples = augment.add_at(samples, rumble(len(samples), rng), rng.uniform(0, 30), _LEVEL)
         for _ in range(rng.poisson(3 if kind == "empty" else 0.8)):
-            sound = disturbance(self.around, rng) * np.float32(10 ** (rng.uniform(-25, 6) / 20))
+            gain_db = rng.uniform(-25, 6) if rng.random() < 0.7 else rng.uniform(6, 30)
+            sound = disturbance(self.around, rng) * np.float32(10 ** (gain_db / 20))
             at = int(rng.integers(len(samples)))
-            if not truth[at // HOP : (at + len(sound)) // HOP, SPEECH].any() or rng.random() < 0.2:
+            if not truth[
+                at // HOP : (at + len(sound)) // HOP, SPEECH
+            ].any() or rng.random() < 0.2 * (gain_db < 6):
                 samples[at : at + len(sound)] += sound[: len(samples) - at]
+        first_sound = np.append(np.flatnonzero(truth[:, SPEECH]), LENGTH)[0]
         if rng.random() < 0.8:
-            samples = self.around.degrade(samples, rng, 0, _LEVEL)
+            # A lone voice is the near one, so chatter waits until the speaker has been heard.
+            samples = self.around.degrade(samples, rng, 0, _LEVEL, (first_sound + 20) * HOP)
         else:
             hiss = augment.coloured_noise(len(samples), rng)
             samples = augment.add_at(samples, hiss, rng.uniform(30, 65), _LEVEL)
         if rng.random() < 0.1:
             # A microphone that is switched on late.
-            first_sound = np.append(np.flatnonzero(truth[:, SPEECH]), LENGTH)[0]
             samples[: rng.integers(first_sound + 1) * HOP] = 0
         return samples, truth
 
@@ -74,7 +78,7 @@ class SceneMaker:
 
     def _speak(self, samples: Floats, truth: Floats, kind: str, rng: Generator) -> None:
         speakers = list(self.sentences)
-        reader, speed = rng.choice(speakers), np.exp(rng.normal(0, 0.08))
+        reader, speed = rng.choice(speakers), np.exp(rng.normal(0.02, 0.11))
         gap = np.exp(rng.uniform(np.log(25), np.log(250)))
         at = int(rng.choice([0, rng.integers(60), rng.integers(400)], p=[0.1, 0.6, 0.3]))
         gain_db, loudest_db = 0.0, -np.inf

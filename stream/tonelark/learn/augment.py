@@ -106,14 +106,14 @@ class Surroundings:
     talkers: list[Floats]
 
     @classmethod
-    def of(cls, folder: Path, part: corpora.Part) -> Self:
+    def of(cls, folder: Path, part: corpora.Part, sentences: int = 150) -> Self:
         paths = corpora.noise_files(folder, part)
         return cls(
             [corpora.load(path) for path in paths],
             [corpora.load(path) for path in paths if path.parent.name == "ambience"],
             [
                 _trimmed(clip) / np.float32(speech_level(clip))
-                for clip in corpora.talkers(folder, part)
+                for clip in corpora.talkers(folder, part, sentences)
             ],
         )
 
@@ -134,7 +134,12 @@ class Surroundings:
         return looped(clips[rng.integers(len(clips))], length, rng)
 
     def degrade(
-        self, speech: Floats, rng: Generator, lowest_snr_db: float = 3, level: float | None = None
+        self,
+        speech: Floats,
+        rng: Generator,
+        lowest_snr_db: float = 3,
+        level: float | None = None,
+        chatter_from: int = 0,
     ) -> Floats:
         """One random recording condition, from a booth to a classroom. Timing is kept."""
         length, level = len(speech), level or speech_level(speech)
@@ -146,7 +151,8 @@ class Surroundings:
             speech = add_at(speech, babble, rng.uniform(lowest_snr_db, 20), level)
         elif kind < 0.46:
             chatter = reverberate(self.babble(length, rng, 1), rng, 0.4, rng.uniform(-3, 12))
-            speech = add_at(speech, chatter, rng.uniform(11, 25), level)
+            mixed = add_at(speech, chatter, rng.uniform(11, 25), level)
+            speech = np.concatenate((speech[:chatter_from], mixed[chatter_from:]))
         elif kind < 0.64:
             speech = add_at(speech, self.noise(length, rng), rng.uniform(lowest_snr_db, 28), level)
         if rng.random() < 0.75:
