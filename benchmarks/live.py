@@ -65,9 +65,10 @@ def run(bench: Bench) -> None:
             counts = [row["streams"] for row in found]
             axes.plot(counts, [row["p95 ms"] for row in found], "o-", label=name)
         left.axhline(_TARGET_MS, color="grey", linestyle=":", label=f"{_TARGET_MS} ms")
-        for axes, what in ((left, "token"), (right, "word or pause")):
-            axes.set(xlabel="streams on one core", xlim=0, ylim=0)
-            axes.set(ylabel=f"ms from the end of a {what} to its delivery, 95th percentile")
+        # An overloaded worker's delay grows without bound, and leaves the top of the plot.
+        for axes, what, top in ((left, "token", 1000), (right, "word or pause", 2000)):
+            axes.set(title=f"From the end of a {what} to its delivery", xlim=0, ylim=(0, top))
+            axes.set(xlabel="streams on one core", ylabel="95th percentile, ms")
             axes.legend()
 
 
