@@ -21,10 +21,15 @@ class VerdictModel:
     output_bias: NDArray[np.float32]
     threshold: NDArray[np.float32]
     """The least probability at which a word is accepted."""
+    nearness: NDArray[np.float32]
+    """A linear rule, with its bias last, that tells a near miss from an unlike word."""
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
         return cls(**{each.name: arrays[each.name].astype(np.float32) for each in fields(cls)})
+
+    def is_near_miss(self, features: Sequence[float]) -> bool:
+        return bool(np.vecdot(self.nearness, (*features, 1)) > 0)
 
     def probability(self, features: Sequence[float]) -> float:
         hidden = np.maximum(np.vecdot(self.hidden, features) + self.hidden_bias, 0)

@@ -28,6 +28,7 @@ class Scripted(Recogniser):
         output=np.array([-2.0]),
         output_bias=np.array(4.0),
         threshold=np.array(0.5),
+        nearness=np.append(np.eye(len(Features._fields))[Features._fields.index("support")], -0.45),
     )
 
     def lexicon(self, overrides):
@@ -82,10 +83,10 @@ def speak(said, blur):
             symbols += [0]
     symbols = np.array(symbols + [0] * 10)
     odds = np.eye(len(SYMBOLS))[symbols] + 1e-5
-    for step in np.flatnonzero(symbols)[::3] if blur else ():
+    for step in np.flatnonzero(symbols)[::2] if blur else ():
         odds[step] = 1e-5
-        odds[step, symbols[step]] = 0.04
-        odds[step, 1 + (symbols[step] + np.arange(3)) % len(PHONES)] = 0.32
+        odds[step, symbols[step]] = 0.11
+        odds[step, 1 + (symbols[step] + np.arange(3)) % len(PHONES)] = 0.3
     return np.log(odds / odds.sum(axis=1, keepdims=True)).astype(np.float32), spans, screens
 
 
@@ -94,7 +95,7 @@ def read():
     recogniser = Scripted()
 
     def read(text, said, *, blur=False, restore_at=None, **options):
-        """`blur` makes every third phone doubtful, as an accent does."""
+        """`blur` makes every other phone doubtful, as an accent does."""
         scores, spans, screens = speak(said, blur)
         settings = Settings(mode="reading", text=text, **options)
         follower = Follower(read_passage(text, "en"), settings, recogniser)

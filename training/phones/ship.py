@@ -31,7 +31,7 @@ def ship_phones(network: PhoneNetwork, folder: Path, work: Path) -> None:
     out = SHIPPED / "phones-en"
     recogniser = draft(network, work / "draft")
     heard = list(tuning_scores(recogniser, folder, work))
-    arrays = fit_verdicts(recogniser, heard, Vocabulary.of_corpora(folder), prompts=3, units=32)
+    arrays = fit_verdicts(recogniser, heard, Vocabulary.of_corpora(folder), prompts=2, units=32)
     export(network, out / "network.onnx")
     save_model(out, "phones", _CONFIG, arrays)
 
@@ -66,9 +66,9 @@ def ship_large_verdicts(folder: Path) -> None:
     )
     heard = [
         Heard(each, recogniser.scores_of(corpora.load(each.path)), degraded=False)
-        for each in learners[::2] + natives[::12]
+        for each in learners[::3] + natives[::16]
     ]
-    arrays = fit_verdicts(recogniser, heard, Vocabulary.of_corpora(folder), prompts=8, units=8)
+    arrays = fit_verdicts(recogniser, heard, Vocabulary.of_corpora(folder), prompts=10, units=8)
     save_model(out, "verdicts", config, arrays)
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
+from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from tonelark.learn.corpora import Utterance
@@ -42,7 +43,8 @@ class Example:
 
 def untrained(symbols: int) -> dict[str, Floats]:
     """Enough to load a recogniser, which fitting its verdicts needs."""
-    shapes = ((symbols, symbols), (1, len(Features._fields)), 1, 1, (), ())
+    features = len(Features._fields)
+    shapes = ((symbols, symbols), (1, features), 1, 1, (), (), features + 1)
     return asdict(VerdictModel(*(np.zeros(shape, np.float32) for shape in shapes)))
 
 
@@ -68,9 +70,13 @@ def fit_network(examples: Sequence[Example], confusions: Floats, units: int) -> 
     network = MLPClassifier(
         (units,), alpha=0.03, batch_size=256, learning_rate_init=3e-3, tol=5e-4, random_state=0
     )
-    network.fit((features - mean) / deviation, good, sample_weight=weights / weights.mean())
+    scaled = (features - mean) / deviation
+    network.fit(scaled, good, sample_weight=weights / weights.mean())
     hidden = network.coefs_[0].T / deviation
     odds_seen = weights[good].sum() / weights[~good].sum()
+    wrong = (kinds == "near") | (kinds == "other")
+    rule = LogisticRegression(max_iter=500).fit(scaled[wrong], kinds[wrong] == "near")
+    nearness = rule.coef_[0] / deviation
     model = VerdictModel(
         confusions,
         hidden,
@@ -78,6 +84,7 @@ def fit_network(examples: Sequence[Example], confusions: Floats, units: int) -> 
         network.coefs_[1][:, 0],
         network.intercepts_[1][0] + np.log((1 - ERROR_SHARE) / ERROR_SHARE / odds_seen),
         np.float32(0.5),
+        np.append(nearness, rule.intercept_[0] - nearness @ mean),
     )
     clean = np.array([not example.heard.degraded for example in examples])
     children = [model.probability(row) for row in features[good & child & clean]]
@@ -91,14 +98,18 @@ def collect(
 ) -> Iterator[Example]:
     lexicon, last = recogniser.lexicon({}), NO_ATTEMPT
     for place, each in enumerate(heard):
-        words, kinds = _prompt(each.source, vocabulary, rng)
+        last = Attempt(NO_ATTEMPT.visit, voice=last.voice)
+        if (
+            not place
+            or each.source.speaker != heard[place - 1].source.speaker
+            or rng.random() < 0.3
+        ):
+            # A new reading: most are good, a few are poor, and a few are of another text.
+            last, wrong_share = NO_ATTEMPT, rng.choice([0.1, 0.4, 1], p=[0.87, 0.06, 0.07])
+        words, kinds = _prompt(each.source, wrong_share, vocabulary, rng)
         script = Script(read_passage([" ".join(words)], "en"), recogniser.symbols, lexicon)
         if len(script) != len(words):
             continue
-        same_reading = each.source.speaker == heard[place - 1].source.speaker
-        last = Attempt(NO_ATTEMPT.visit, voice=last.voice)
-        if not same_reading or rng.random() < 0.35:
-            last = NO_ATTEMPT
         visits = Aligner(script, recogniser).align_whole(each.scores)
         visited = [visit.word for visit in visits]
         for visit in visits:
@@ -110,16 +121,15 @@ def collect(
 
 
 def _prompt(
-    source: Utterance, vocabulary: Vocabulary, rng: Generator
+    source: Utterance, wrong_share: float, vocabulary: Vocabulary, rng: Generator
 ) -> tuple[list[str], list[str | None]]:
     """The sentence with some words changed or dropped, and each word's kind where it is clear."""
     words: list[str] = []
     kinds: list[str | None] = []
-    other_share = 1 if rng.random() < 0.04 else 0.11
     for word, score in zip(source.text.lower().split(), expert_scores(source), strict=True):
         draw = rng.random()
         kind = "good" if score >= WELL_READ else "bad" if score <= BADLY_READ else None
-        if draw < other_share:
+        if draw < wrong_share:
             word, kind = vocabulary.other_word(word, rng), "other"
         elif draw < 0.2 and (near := vocabulary.near_word(word, rng)):
             word, kind = near, "near"

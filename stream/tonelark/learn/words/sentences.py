@@ -19,6 +19,7 @@ Reader = Callable[[Floats, list[str]], Sequence[Word | None]]
 """From a recording and its prompt, the last event for each word."""
 Swap = Literal["word", "phone"]
 
+_NOISE_RMS = 0.1
 _TIMIT = {
     "sa1": "she had your dark suit in greasy wash water all year",
     "sa2": "don't ask me to carry an oily rag like that",
@@ -43,14 +44,18 @@ def left_out(folder: Path) -> dict[str, list[corpora.Utterance]]:
         [each for each in corpora.utterances(folder / corpus) if each.part == "test"]
         for corpus in ("reading", "native-reading")
     )
+    timit = [
+        corpora.Utterance(path, path.parent.name, "", None, _TIMIT[path.stem], "test", {})
+        for path in sorted(folder.glob("syllables/*/sa[12].flac"))
+    ]
+    # In some of these files, full-scale white noise has taken the place of the speech.
+    damaged = [each for each in timit if corpora.load(each.path).std() > _NOISE_RMS]
     return {
         "children": [each for each in learners if each.is_child],
         "adult learners": [each for each in learners if not each.is_child],
         "native adults": natives,
-        "TIMIT": [
-            corpora.Utterance(path, path.parent.name, "", None, _TIMIT[path.stem], "test", {})
-            for path in sorted(folder.glob("syllables/*/sa[12].flac"))
-        ],
+        "TIMIT": [each for each in timit if each not in damaged],
+        "TIMIT, damaged files": damaged,
     }
 
 

@@ -1,6 +1,7 @@
 """One try at one word, judged, with what is known of the reader by then."""
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from tonelark.reading.words.recogniser import Recogniser
 from tonelark.reading.words.script import Script
@@ -15,11 +16,10 @@ _LONGEST_SECONDS = 2.5
 _BEFORE_FIRST, _AFTER_LAST = 0.04, 0.1
 """How far a word reaches beyond the steps where its symbols are heard, in seconds."""
 
-NEAR_MISS = 0.3
-"""The least likeness of a wrong word that resembles its target."""
 _MEMORY = 0.975
 _USUAL_SUPPORT, _PRIOR_WORDS = 0.65, 4
-_WORDS_TO_JUDGE_FIT = 12
+_WORDS_TO_JUDGE_FIT, _MOST_DOUBT, _FEWEST_REJECTED = 12, 0.02, 0.15
+_USUAL_CERTAINTY, _LOW_CERTAINTY = 0.76, 0.72
 
 
 class Voice(Struct, frozen=True, array_like=True):
@@ -33,18 +33,12 @@ class Voice(Struct, frozen=True, array_like=True):
     in_order: float = 0
     rejected: float = 0
     near_misses: float = 0
+    doubt: float = 0
+    """Rises with each word that was only just rejected, and falls with each clearly wrong one."""
 
-    def after(self, found: Match, probability: float, accepted: bool, in_order: bool) -> "Voice":
-        return Voice(
-            self.words * _MEMORY + 1,
-            self.probability * _MEMORY + probability,
-            self.support * _MEMORY + found.features.support,
-            self.likeness * _MEMORY + found.features.likeness,
-            self.certainty * _MEMORY + found.features.certainty,
-            self.in_order * _MEMORY + in_order,
-            self.rejected * _MEMORY + (not accepted),
-            self.near_misses * _MEMORY + (not accepted and found.features.likeness >= NEAR_MISS),
-        )
+    def after(self, word: "Voice") -> "Voice":
+        sums = zip(astuple(self), astuple(word), strict=True)
+        return Voice(*(past * _MEMORY + new for past, new in sums))
 
     @property
     def usual_support(self) -> float:
@@ -52,9 +46,17 @@ class Voice(Struct, frozen=True, array_like=True):
 
     @property
     def fit(self) -> float:
-        """How well the recogniser suits this voice, from 0 to 1. Under a half, it does not."""
-        far_misses = self.rejected - self.near_misses
-        return min(max(1 - 2 * (self.near_misses - far_misses) / (self.words + 12), 0), 1)
+        """How well the recogniser suits this voice, from 0 to 1. Under a half, it does not.
+
+        An accent makes many words narrowly fail, and leaves the recogniser unsure what it hears.
+        Near misses said clearly leave it sure, and unrelated speech fails by far.
+        """
+        words = self.words + _WORDS_TO_JUDGE_FIT
+        unsure = (_USUAL_CERTAINTY * self.words - self.certainty) / (
+            _USUAL_CERTAINTY - _LOW_CERTAINTY
+        )
+        misfit = min(self.doubt / _MOST_DOUBT, self.rejected / _FEWEST_REJECTED, unsure) / words
+        return min(max(1 - misfit / 2, 0), 1)
 
     def evidence(self) -> dict[str, float]:
         means = ("probability", "support", "likeness", "certainty", "in_order", "near_misses")
@@ -68,6 +70,7 @@ class Attempt(Struct, frozen=True, array_like=True):
     probability: float = 0
     """That the word was read correctly."""
     accepted: bool = False
+    near_miss: bool = False
     likeness: float = 0
     support: float = _USUAL_SUPPORT
     symbols: int = 0
@@ -108,27 +111,41 @@ def examine(
 def judge(
     visit: Visit, found: Match, last: Attempt, offset: int, script: Script, ears: Recogniser
 ) -> Attempt:
-    probability = ears.verdicts.probability(found.features)
-    accepted = probability >= float(ears.verdicts.threshold)
-    if script.guessed[visit.word] and found.features.likeness >= NEAR_MISS:
+    features, threshold = found.features, float(ears.verdicts.threshold)
+    probability = ears.verdicts.probability(features)
+    accepted = probability >= threshold
+    near_miss = not accepted and ears.verdicts.is_near_miss(features)
+    if near_miss and script.guessed[visit.word]:
         # The guess is as likely to be wrong as the reader.
-        probability, accepted = max(probability, 0.5), True
+        probability, accepted, near_miss = max(probability, 0.5), True, False
     first = found.peaks[0] if accepted and not found.false_start else found.first
     start = max((offset + int(first)) * ears.step - _BEFORE_FIRST, last.end)
-    end = visit.until * ears.step + _AFTER_LAST
+    end = max(visit.until * ears.step + _AFTER_LAST, start + ears.step)
     in_order = visit.word == last.word + 1
+    own = Voice(
+        words=1,
+        probability=probability,
+        support=features.support,
+        likeness=features.likeness,
+        certainty=features.certainty,
+        in_order=in_order,
+        rejected=not accepted,
+        near_misses=near_miss,
+        doubt=0 if accepted else probability - threshold / 2,
+    )
     return Attempt(
         visit,
-        round(start, 2),
-        round(max(end, start + ears.step), 2),
-        probability,
-        accepted,
-        found.features.likeness,
-        found.features.support,
-        len(found.way),
-        found.heard,
-        found.lead,
-        found.false_start,
-        accepted * (1 + last.run * in_order),
-        last.voice.after(found, probability, accepted, in_order),
+        start=round(start, 2),
+        end=round(end, 2),
+        probability=probability,
+        accepted=accepted,
+        near_miss=near_miss,
+        likeness=features.likeness,
+        support=features.support,
+        symbols=len(found.way),
+        heard=found.heard,
+        lead=found.lead,
+        false_start=found.false_start,
+        run=accepted * (1 + last.run * in_order),
+        voice=last.voice.after(own),
     )

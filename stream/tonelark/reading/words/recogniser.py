@@ -27,7 +27,7 @@ LANGUAGES: dict[str, tuple[Path, Callable[[Mapping[str, str]], Pronounce]]] = {
 """A language is a phone model, and a lexicon that takes the teacher's pronunciations."""
 
 _BATCH_FRAMES = 1000
-_NEAR_STEPS, _LEAST_NEAR = 12, 0.25
+_NEAR_STEPS, _LEAST_NEAR = 12, 0.1
 """A step is silence unless the near voice sounded in this many steps, up to the look-ahead."""
 _QUIET_DB = 40
 

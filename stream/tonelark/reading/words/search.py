@@ -18,6 +18,8 @@ WORDS_BEHIND, WORDS_AHEAD, _SLACK = 16, 48, 8
 
 WRONG_SYMBOL, EXTRA_SYMBOL, UNSAID_SYMBOL = 3.5, 4.0, 4.5
 """A wrong one is cheapest, so that other speech uses up the text at its own pace."""
+ANY_SOUND = 1.5
+"""On top of the blank's cost, which is low in unclear speech, for passing over a sound."""
 OTHER_WORD = 5.0
 """On top of its extra symbols, for speech that stands in for a word without resembling it."""
 PAUSE_IN_WORD = 5.5
@@ -98,9 +100,11 @@ class Search(Struct):
         bonuses = script.opens_sentence[self.first : self.stop + 1] * _units(TO_SENTENCE_START)
         bonuses[-1] = _NEVER
 
-        caps = np.where(costs[:, BLANK, None] > 0, WRONG_SYMBOL, UNSAID_SYMBOL)
+        sounds = costs[:, BLANK] > 0
+        extras = np.minimum(costs[:, BLANK] + sounds * ANY_SOUND, EXTRA_SYMBOL)
+        caps = np.where(sounds, WRONG_SYMBOL, UNSAID_SYMBOL)[:, None]
         advances = _units(np.minimum(costs, caps))[:, symbols]
-        idles = _units(np.minimum(costs[:, BLANK], EXTRA_SYMBOL))
+        idles = _units(extras)
         stays = np.repeat(idles[:, None], len(self.tokens), axis=1)
         # A symbol may last for several steps.
         np.minimum(

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from tonelark.events import Miscue
-from tonelark.reading.words.attempts import NEAR_MISS, NO_ATTEMPT, Attempt
+from tonelark.reading.words.attempts import NO_ATTEMPT, Attempt
 from tonelark.reading.words.scoring import HESITATION_SECONDS, Tally
 
 _SHORT_SKIP = 2
@@ -149,7 +149,7 @@ def _mark(attempt: Attempt, last: Attempt, earlier: Mark | None, opens_screen: b
     corrects = tried and (tried.miscue == "S1" or last.word == attempt.word)
     waited = last.word >= 0 and attempt.word - last.word in (0, 1) and not opens_screen
     if not attempt.accepted:
-        miscue = "S1" if attempt.likeness >= NEAR_MISS else "I"
+        miscue = "S1" if attempt.near_miss else "I"
     elif waited and attempt.start - last.end > HESITATION_SECONDS:
         miscue = "D"
     else:
