@@ -102,8 +102,6 @@ async def test_every_event_is_stored_once_through_the_deaths_of_a_worker_and_the
             environment.setenv(name, value)
         workers = [serve(port=port) for port in site.worker_ports]
         async with asyncio.TaskGroup() as tasks:
-            viewer = tasks.create_task(view())
-            streams = [tasks.create_task(stream(number)) for number in range(EACH)]
             recorders = [
                 await start_recorder(
                     Lesson(second_half, bell),
@@ -114,7 +112,13 @@ async def test_every_event_is_stored_once_through_the_deaths_of_a_worker_and_the
                 )
                 for login in logins
             ]
-            await eventually(lambda: count(Token) >= 2 * EACH * 2)
+            # Loading models holds up this loop, and a client's first handshake gets no second try.
+            await eventually(lambda: len({row.stream for row in stored_events(store)}) == EACH)
+            await eventually(lambda: all("Connected" in each.log.read_text() for each in workers))
+            viewer = tasks.create_task(view())
+            await eventually(lambda: count(Token) == EACH * 2)
+            streams = [tasks.create_task(stream(number)) for number in range(EACH)]
+            await eventually(lambda: count(Token) == 2 * EACH * 2)
             second_half.set()
             await eventually(lambda: count(Token) > 2 * EACH * 2)
             workers[0].kill()
