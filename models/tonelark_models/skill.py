@@ -108,9 +108,9 @@ class FluencyModel:
 
     def __call__(self, measures: Measures, with_words: bool) -> float:
         known = {**measures, "forest": self.forest(as_row(measures, self.features)).item()}
-        known["acoustic"] = score = self.blend(known).item()
+        score = self.blend(known).item()
         if with_words and self.with_words:
-            score = self.with_words(known).item()
+            score += self.with_words(known).item()
         return max(0.0, min(score, 10.0))
 
 

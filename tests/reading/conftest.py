@@ -33,7 +33,7 @@ def story():
 
 @pytest.fixture(scope="session")
 def say():
-    return cache(lambda *sentences, **manner: reading(list(sentences or STORY), **manner))
+    return cache(lambda *sentences, **manner: reading(list(sentences or STORY), "female", **manner))
 
 
 @pytest.fixture(scope="session")

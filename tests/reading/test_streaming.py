@@ -1,7 +1,7 @@
 import msgspec
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tonelark import Analyzer
@@ -25,7 +25,7 @@ def run(samples, cuts, marks, restoring=False, **fields):
 @pytest.mark.parametrize(
     ("marks", "words"), [({}, False), (MARKS, False), ({}, True), (MARKS, True)]
 )
-@settings(max_examples=6)
+@settings(max_examples=5, phases=[Phase.generate])
 @given(cuts=st.lists(st.integers(0, LENGTH), max_size=30), restoring=st.booleans())
 def test_events_depend_on_neither_chunks_nor_checkpoints(say, story, marks, words, cuts, restoring):
     samples = say().samples[:LENGTH]

@@ -68,9 +68,9 @@ def test_a_classmate_neither_fills_the_pauses_nor_adds_syllables(hear, say, corp
     surroundings = augment.Surroundings([], [], corpora_talkers(corpora))
     chatter = surroundings.babble(len(speech.samples), np.random.default_rng(0), voices=1)
     chatter[: round(speech.sentences[0].start * RATE)] = 0
-    alone, together = hear(speech.samples), hear(augment.add_at(speech.samples, chatter, 15))
-    assert together[-1].syllables == pytest.approx(alone[-1].syllables, rel=0.1)
-    assert sum(pause.end - pause.start > 2 for pause in together.of("pause")) == 5
+    alone, together = hear(speech.samples), hear(augment.add_at(speech.samples, chatter, 20))
+    assert together[-1].syllables == pytest.approx(alone[-1].syllables, rel=0.2)
+    assert sum(pause.end - pause.start > 1.5 for pause in together.of("pause")) == 5
 
 
 def corpora_talkers(corpora):

@@ -26,6 +26,13 @@ _WELL_READ = 5
 
 
 @dataclass(frozen=True)
+class Speaker:
+    name: str
+    takes: list[Take]
+    is_child: bool = False
+
+
+@dataclass(frozen=True)
 class Built:
     """A trace, how its session was constructed, and where its sentences truly are."""
 
@@ -40,21 +47,20 @@ class Material:
     alignments: dict[str, Any]
 
     def sessions(
-        self, part: Part, rounds: int, room: Room, names: Sequence[str] = (), **options: Any
+        self, part: Part, rounds: int, room: Room, speakers: Sequence[Speaker] = (), **options: Any
     ) -> Iterator[Built]:
         """In each round, each speaker gives one session of each category."""
         choices = [
-            own
+            [name for name, each in CONSTRUCTIONS.items() if each.category == category]
             for category in CATEGORIES
-            if (own := [n for n in names or CONSTRUCTIONS if CONSTRUCTIONS[n].category == category])
         ]
-        for number, (first, takes) in enumerate(self._speakers(part)):
+        for number, speaker in enumerate(speakers or self._speakers(part)):
             for turn in range(number * rounds, (number + 1) * rounds):
                 for own in choices:
                     name = own[turn % len(own)]
                     rng = np.random.default_rng(zlib.crc32(f"{part} {turn} {name}".encode()))
-                    session = construct(takes, CONSTRUCTIONS[name], rng)
-                    recording = _recording(first, name, session, cued=rng.random() < 0.55)
+                    session = construct(speaker.takes, CONSTRUCTIONS[name], rng)
+                    recording = _recording(speaker, name, session, cued=rng.random() < 0.55)
                     samples = self._in_room(session.samples, part, room, rng)
                     traced = trace(recording, samples, **options)
                     audible = CONSTRUCTIONS[name].audible
@@ -73,7 +79,7 @@ class Material:
                 samples = self._in_room(corpora.load(each.path), part, room, rng)
                 yield trace(recording, samples, **options)
 
-    def _speakers(self, part: Part) -> list[tuple[Utterance, list[Take]]]:
+    def _speakers(self, part: Part) -> list[Speaker]:
         groups = defaultdict(list)
         for corpus in ("reading", "native-reading"):
             for each in corpora.utterances(self.folder / corpus):
@@ -83,7 +89,7 @@ class Material:
                 if usable and well_read and record["seconds"] <= _LONGEST_SECONDS:
                     groups[corpus, each.speaker].append(each)
         return [
-            (own[0], [self._take(each) for each in own])
+            Speaker(own[0].speaker, [self._take(each) for each in own], own[0].is_child)
             for own in groups.values()
             if len(own) >= _FEWEST_TAKES
         ]
@@ -104,9 +110,9 @@ class Material:
 _surroundings = cache(augment.Surroundings.of)
 
 
-def _recording(by: Utterance, name: str, session: Session, cued: bool) -> Recording:
+def _recording(by: Speaker, name: str, session: Session, cued: bool) -> Recording:
     construction = CONSTRUCTIONS[name]
     fields: dict[str, Any] = {"text": session.sentences, "language": "en"}
     if cued or construction.needs_screens:
         fields["intervals"] = session.cues
-    return Recording(Path(name), by.speaker, fields, construction.category, is_child=by.is_child)
+    return Recording(Path(name), by.name, fields, construction.category, is_child=by.is_child)

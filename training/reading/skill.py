@@ -6,7 +6,8 @@ from typing import NamedTuple
 from tonelark.learn.reading.fit import add_words_to_fluency, fit_categories, fit_fluency
 from tonelark.learn.reading.traces import Trace
 from tonelark_models.skill import CategoryModel, SkillModel
-from training.reading.sessions import Built, Material
+from training.reading.sessions import Built, Material, Speaker
+from training.reading.synthetic import synthetic_speakers
 
 
 class Lessons(NamedTuple):
@@ -20,11 +21,16 @@ class Lessons(NamedTuple):
 
 def gather(material: Material) -> Lessons:
     return Lessons(
-        list(material.sessions("train", 2, "any", words=False)),
+        [*material.sessions("train", 2, "any", words=False), *synthetic_sessions(material)],
         list(material.sessions("tune", 4, "any")),
         list(material.sentences("train", "quiet", words=False)),
         list(material.sentences("tune", "quiet")),
     )
+
+
+def synthetic_sessions(material: Material) -> list[Built]:
+    speakers = [Speaker(name, takes) for name, takes in synthetic_speakers().items()]
+    return list(material.sessions("train", 3, "any", speakers, words=False))
 
 
 def fit(lessons: Lessons) -> SkillModel:

@@ -26,7 +26,9 @@ Measures = dict[str, float]
 
 
 def reported(measures: Mapping[str, float]) -> Features:
-    return {name: None if isnan(value) else round(float(value), 4) for name, value in measures.items()}
+    return {
+        name: None if isnan(value) else round(float(value), 4) for name, value in measures.items()
+    }
 
 
 def ratio(numerator: float, denominator: float) -> float:

@@ -16,7 +16,7 @@ _COMMON = np.array([0.04, 0.05, 0.55, 0.3, 0.06])
 _LEAST_SPREAD = 0.45
 _SKEW = 1.5
 """Too many syllables are commoner than too few."""
-_ODD_SENTENCES = 0.03
+_ODD_SENTENCES = 0.015
 _SKIPPED = 0.001
 
 # Within a sentence: the share of syllables with a gap after them, and its usual frames.
@@ -26,6 +26,8 @@ _HALTING_SPREAD = 0.8
 _WAITING = (45, 80, 120, 190)
 _WAITING_SPREAD = 0.32
 _RUN_THROUGH = 0.04
+_STOPS = 0.02
+"""The share of syllables after which a reader stops as if the sentence had ended."""
 
 _GAPS = np.arange(400)
 _NO_GAP = 6
@@ -43,6 +45,7 @@ def _gap_table(share: float, usual: float, spread: float) -> Doubles:
 _MANNERS = list(product(_HALTING, _WAITING))
 _WITHIN = np.array([_gap_table(*halting, _HALTING_SPREAD) for halting, _ in _MANNERS])
 _BETWEEN = np.array([_gap_table(1 - _RUN_THROUGH, wait, _WAITING_SPREAD) for _, wait in _MANNERS])
+_WITHIN += _STOPS * (_BETWEEN - _WITHIN)
 _OPEN_ODDS = (_BETWEEN[:, ::-1].cumsum(axis=1) / _WITHIN[:, ::-1].cumsum(axis=1))[:, ::-1]
 
 KINDS: Doubles = np.outer(_COMMON, np.full(len(_MANNERS), 1 / len(_MANNERS)))

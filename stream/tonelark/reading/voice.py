@@ -1,7 +1,7 @@
 """Follows the reader's voice: stretches of speech, the pauses between them, and syllables."""
 
 from collections.abc import Sequence
-from math import log
+from math import inf, log
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +26,11 @@ _HALF_SYLLABLE = 7
 _AROUND = BEFORE + np.arange(-10, 11)
 _MEMORY = 25
 _LONGEST_STEP = 50
-_AS_LOUD_DB = 6
+_AS_LOUD_DB, _OPENING_DB, _UNSTRESSED_DB = 6, 9, 20
+_FEWEST_LEVELS = 4
+_PATIENCE = 400
+_CLOSE = 22
+"""The most frames on either side of its nucleus that a syllable keeps amid chatter."""
 _SILENT_DB = -20
 _MOST_PIECES = 32
 
@@ -52,6 +56,7 @@ class Peak(NamedTuple):
     strength: float
     level: float
     near: bool
+    voiced: bool
 
 
 class Block(Struct):
@@ -81,6 +86,8 @@ class Voice(Struct):
     """Of the near voice's recent syllables."""
     pace: float = log(24)
     """The mean log of the frames from one syllable to the next."""
+    chatter: int | None = None
+    """The first peak since the last syllable that was too quiet to be the reader's."""
     sounding: bool = False
     speaking: bool = False
     """In a stretch that has had a syllable. A cough or a click has none, and is no speech."""
@@ -124,7 +131,8 @@ class Voice(Struct):
             # A reduced vowel can be too weak to count as the near voice by itself.
             near = window[at[:, None] + _AROUND, table.NEAR].max(axis=1) > 0.5
             levels = rows[at, table.INTENSITY].tolist()
-            peaks = map(Peak, curve[steps].tolist(), levels, near.tolist())
+            has_pitch = (rows[at, table.VOICING] > 0.5).tolist()
+            peaks = map(Peak, curve[steps].tolist(), levels, near.tolist(), has_pitch)
             changes += zip((first + at).tolist(), peaks, strict=True)
             changes.sort(key=lambda change: change[0])
 
@@ -171,15 +179,31 @@ class Voice(Struct):
     def _is_syllable(self, frame: int, peak: Peak) -> bool:
         if peak.strength < threshold(self.pace):
             return False
-        if peak.near:
-            self.levels = [*self.levels[1 - _MEMORY :], peak.level]
-        # After a bang the front end takes every voice for a distant one, but the level tells.
-        elif (usual := self.level) is None or peak.level < usual - _AS_LOUD_DB:
+        usual = self.level
+        if not peak.near:
+            # After a bang the front end takes every voice for a distant one, but the level tells.
+            if usual is None or peak.level < usual - _AS_LOUD_DB:
+                return False
+        elif usual is not None and peak.level < usual - self._leeway(frame, usual):
+            self.chatter = self.chatter or frame
             return False
+        elif peak.voiced:
+            self.levels = [*self.levels[1 - _MEMORY :], peak.level]
         if self.speaking:
             step = min(frame - self.beats[-1].nucleus, _LONGEST_STEP)
             self.pace += (log(step) - self.pace) / min(self.syllables + 2, _MEMORY)
         return True
+
+    def _leeway(self, frame: int, usual: float) -> float:
+        """How far under the usual level a syllable may be. A quieter reader is heard in time."""
+        if len(self.levels) < _FEWEST_LEVELS:
+            return inf
+        follows = self.speaking and frame - self.beats[-1].nucleus <= _LONGEST_STEP
+        if follows and not self.chatter and max(self.levels[-3:]) > usual - _OPENING_DB:
+            return _UNSTRESSED_DB
+        if frame - self.end > 2 * _PATIENCE and not self.speaking:
+            self.levels = []
+        return _OPENING_DB + max(frame - self.end - _PATIENCE, 0) / 100 * (not self.speaking)
 
     def _sound_starts(self, frame: int) -> list[Annotation]:
         events = self._end_stretch(frame)
@@ -201,11 +225,12 @@ class Voice(Struct):
             if start <= previous.nucleus:
                 previous.end = start = max(frame - 15, (previous.nucleus + frame + 1) // 2)
         else:
-            start = self.stretch_start = max(self.sound_start, frame - _LONGEST_ONSET, self.end)
+            onset = _CLOSE if self.chatter else _LONGEST_ONSET
+            start = self.stretch_start = max(self.sound_start, frame - onset, self.end)
             if self.syllables and start - self.end > PAUSE:
                 events.append(Pause(start=seconds_at(self.end), end=seconds_at(start)))
             events.append(SpeechStart(time=seconds_at(start)))
-        self.speaking, self.widest_gap = True, (0, 0)
+        self.speaking, self.widest_gap, self.chatter = True, (0, 0), None
         self.beats.append(Beat(frame, start, frame + 1))
         self.syllables += 1
         return [*events, Syllable(time=seconds_at(frame))]
@@ -216,7 +241,10 @@ class Voice(Struct):
             return []
         beat = self.beats[-1]
         beat.end = min(now if self.sounding else self.sound_end, beat.nucleus + _LONGEST_CODA)
-        if now - beat.end <= PAUSE + _LONGEST_ONSET * self.sounding:
+        onset = _LONGEST_ONSET * self.sounding
+        if self.chatter:
+            onset, beat.end = _CLOSE, min(beat.end, max(beat.nucleus + _CLOSE, self.chatter - 15))
+        if now - beat.end <= PAUSE + onset:
             return []
         self.speaking, self.end = False, beat.end
         self.speech_frames += beat.end - self.stretch_start

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesRegressor
@@ -15,18 +16,21 @@ from tonelark_models.forest import Forest
 from tonelark_models.skill import CategoryModel, FluencyModel, Linear, as_evidence, as_row
 from tonelark_models.skill_estimators import CATEGORIES, FEATURES, SkillForests
 
-PRIOR = {"correct": 0.5, "missed": 0.33, "incorrect": 0.17}
+PRIOR = {"correct": 0.4, "missed": 0.35, "incorrect": 0.25}
 """Between balanced training sets and real classes, where one reading in twenty is `incorrect`."""
 _INNER_FOLDS = 4
 _FEWEST_TO_FUSE = 12
 
 _CALIBRATION = [f"votes_{name}" for name in CATEGORIES] + ["heard_share"]
 _FUSION = [*_CALIBRATION, "words_correct", "words_missed", "words_incorrect"]
+_FUSION += ["words_likeness", "words_in_order"]
 
 _FLUENCY = ["length", "text_rate", "text_articulation", "surplus", "pause_share", "longest_pause"]
 _FLUENCY += ["pauses_a_syllable", "breaks_a_syllable", "pauses", "pause_seconds", "speech_rate"]
 _FLUENCY += ["articulation_rate", "step_median", "step_change", "macro", "micro", "attack"]
 _FLUENCY += ["spectral_change", "spectral_spread", "voiced_share", "pitch_spread", "pitch_change"]
+_WORD_FLUENCY = ["words_word_support", "words_word_likeness", "words_extra_phones"]
+_WORD_FLUENCY += ["words_longest_word_gap"]
 
 
 def speaker_folds(traces: Sequence[Trace], folds: int) -> Iterator[tuple[list[Trace], list[Trace]]]:
@@ -92,13 +96,12 @@ def fit_fluency(traces: Sequence[Trace]) -> FluencyModel:
 
 
 def add_words_to_fluency(model: FluencyModel, traces: Sequence[Trace]) -> FluencyModel:
-    """Learn what word scores add, from speakers that neither model has been trained on."""
+    """Learn a correction from word scores, on speakers that neither model was trained on."""
     rows, scores, _ = _fluency_rows(traces)
-    names = sorted({name for row in rows for name in row if name.startswith("words_")})
-    if not names:
-        return model
-    rows = [row | {"acoustic": model(row, with_words=False)} for row in rows]
-    return replace(model, with_words=_ridge(rows, scores, ["acoustic", *names], 30))
+    errors = [score - model(row, False) for row, score in zip(rows, scores, strict=True)]
+    # Such speakers are few, so their own bias is left out and the weights are held small.
+    correction = _ridge(rows, errors, _WORD_FLUENCY, len(rows) / 2)
+    return replace(model, with_words=msgspec.structs.replace(correction, bias=[0.0]))
 
 
 def _fluency_rows(traces: Sequence[Trace]) -> tuple[list[Measures], list[float], list[str]]:
