@@ -10,7 +10,7 @@ from tonelark.frames import Frames
 from tonelark.state import Floats, no_floats
 from tonelark_models.storage import SHIPPED, ModelError, load_model
 
-SHIPPED_MODELS = {"default": "tokens-paper", "paper": "tokens-paper"}
+SHIPPED_MODELS = {"default": "tokens", "paper": "tokens-paper"}
 
 
 class Voice(Struct):

@@ -1,0 +1,107 @@
+"""The default labeller: small networks that adapt to the speaker, and to a lab's own labels."""
+
+import shutil
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tonelark.frames import Frames
+from tonelark.state import Doubles, Floats, no_floats
+from tonelark.tokens.labeller import SHIPPED_MODELS, Scores, Voice
+from tonelark.tokens.portrait import portray
+from tonelark.tokens.speaker import Speaker
+from tonelark_models.network import Network
+from tonelark_models.relabelling import Relabelling, softmax
+from tonelark_models.storage import SHIPPED, StoredModel, load_model, save_model
+
+KIND = "tokens-neural"
+NETWORK_FILE = "network.onnx"
+TARGETS = ("tone", "vowel", "gender")
+
+
+class Evidence(NamedTuple):
+    """What the networks make of one target, in the labels that they were trained on."""
+
+    probabilities: Doubles
+    embedding: Floats
+
+
+class NeuralLabeller:
+    needs_classic_pitch = False
+
+    def __init__(self, stored: StoredModel) -> None:
+        self.name = stored.name
+        self.review_below: float = stored.config["review_below"]
+        self._labels: dict[str, list[str]] = stored.config["labels"]
+        self.vowels = self._labels["vowel"]
+        self._temperatures: dict[str, float] = stored.config["temperatures"]
+        self._gender_bias = np.array(stored.config["gender_bias"])
+        self._network = Network(stored.folder / NETWORK_FILE)
+        self._relabellings = {
+            target: Relabelling(
+                *(stored.arrays[f"{target}_{part}"] for part in Relabelling._fields)
+            )
+            for target in TARGETS
+            if f"{target}_bias" in stored.arrays
+        }
+
+    def score(self, token: Frames, voice: Voice, vowels: list[str]) -> Scores:
+        evidence, (one, _, noise) = self.weigh(token, voice)
+        options = {}
+        for target, (chances, embedding) in evidence.items():
+            if target in self._relabellings:
+                chances = self._relabellings[target].predict_proba(chances, embedding)
+            options[target] = dict(zip(self._labels[target], chances.tolist(), strict=True))
+        total = sum(options["vowel"][vowel] for vowel in vowels)
+        allowed = {vowel: options["vowel"][vowel] / total for vowel in vowels}
+        return Scores(options["tone"], allowed, options["gender"], one, 1 - noise)
+
+    def weigh(self, token: Frames, voice: Voice) -> tuple[dict[str, Evidence], list[float]]:
+        """Each target's evidence, and the chances of one syllable, several, or no speech."""
+        speaker = Speaker.recall(voice.memory)
+        alone, placed, vowel, gender, kind, centre, tone_embedding, vowel_embedding = self._network(
+            **portray(token)._asdict(),
+            speaker=np.array([speaker.centre, speaker.pitch_tokens], np.float32),
+        )
+        heat = self._temperatures
+        kinds = softmax(kind).tolist()
+        own_gender = softmax(gender / heat["gender"] + self._gender_bias)
+        speaker = speaker.hear(float(centre[0]), own_gender)
+        same = 1 - speaker.doubt if speaker.tokens > 1 else 0
+        if kinds[-1] < 0.5:
+            voice.memory = speaker.memory()
+        tone = same * softmax(placed / heat["tone"]) + (1 - same) * softmax(alone / heat["tone"])
+        evidence = {
+            "tone": Evidence(tone, tone_embedding),
+            "vowel": Evidence(softmax(vowel / heat["vowel"]), vowel_embedding),
+            "gender": Evidence(speaker.gender, no_floats()),
+        }
+        return evidence, kinds
+
+
+def adapt(
+    tokens: list[Frames], labels: dict[str, list[str]], speakers: list[str], out: Path
+) -> None:
+    """Write a model that gives a lab's own labels. The shipped networks stay as they are."""
+    shipped = load_model(SHIPPED / SHIPPED_MODELS["default"])
+    labeller = NeuralLabeller(shipped)
+    voices: defaultdict[str, Voice] = defaultdict(Voice)
+    weighed = [
+        labeller.weigh(token, voices[who])[0] for token, who in zip(tokens, speakers, strict=True)
+    ]
+    own = {target: sorted(set(labels[target])) for target in TARGETS}
+    arrays = {}
+    for target in TARGETS:
+        chances, embeddings = map(np.array, zip(*(each[target] for each in weighed), strict=True))
+        relabelling = Relabelling.fit(
+            chances,
+            embeddings,
+            np.array(labels[target])[:, None] == own[target],
+            np.array(shipped.config["labels"][target])[:, None] == own[target],
+        )
+        arrays |= {f"{target}_{part}": value for part, value in relabelling._asdict().items()}
+    out.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(shipped.folder / NETWORK_FILE, out / NETWORK_FILE)
+    save_model(out, KIND, {**shipped.config, "labels": own}, arrays)
