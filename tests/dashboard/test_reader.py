@@ -118,11 +118,10 @@ def test_the_karaoke_screen_is_accessible_and_can_be_turned_by_hand(room, open_p
 def test_a_paced_reading_loses_nothing_to_a_drop(site, room, open_page, fault):
     page = open_page(f"/read/{room}")
     set_up(page, "Keep the pace", pace=300)
-    with page.expect_websocket() as opened:
-        start_reading(page)
-    # Before `ready` there is no stream to resume: the page would start another.
-    opened.value.wait_for_event("framereceived")
-    expect(page.locator(".karaoke .read").first).to_be_visible()
+    start_reading(page)
+    # Until some audio is stored there may be no stream to resume.
+    while not any(stream["audio_seconds"] for stream in site.get("streams")["items"]):
+        page.wait_for_timeout(100)
     site.stop() if fault == "server" else page.context.set_offline(True)
     expect(page.get_by_text("nothing is lost")).to_be_visible()
     expect(page.get_by_role("button", name="Saving")).to_be_visible()

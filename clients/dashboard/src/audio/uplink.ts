@@ -8,6 +8,8 @@ import { wav } from "./wav";
 const RESUME_SECONDS = 600;
 /** The service acknowledges audio every few seconds, so this much silence is a dead connection. */
 const DEAD_SECONDS = 12;
+/** A busy service is slow to say `ready`. Giving up early would leave it an empty stream. */
+const READY_SECONDS = 60;
 const WATCH_SECONDS = 2;
 /** Close codes after which a stream cannot be resumed. */
 const REFUSED = [1002, 1003, 1007, 1008, 1009];
@@ -166,12 +168,14 @@ export class Uplink {
     }
     const heldSeconds = (this.bytes - this.acknowledged) / 2 / this.microphone.rate;
     const lostSeconds = (Date.now() - (this.lostAt ?? Date.now())) / 1000;
+    const opening = this.state.value !== "live" && this.socket?.readyState === WebSocket.OPEN;
+    const patience = opening ? READY_SECONDS : DEAD_SECONDS;
     this.silence += WATCH_SECONDS;
     if (Math.max(heldSeconds, lostSeconds) > RESUME_SECONDS) this.fail(GAVE_UP);
     else if (this.paused.value && !this.stopped.value && this.state.value === "live") {
       this.socket?.send(JSON.stringify({ type: "keepalive" }));
       this.silence = 0;
-    } else if (this.socket && this.silence > DEAD_SECONDS) this.reconnect();
+    } else if (this.socket && this.silence > patience) this.reconnect();
   }
 
   private reconnect(): void {
