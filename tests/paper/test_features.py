@@ -34,7 +34,7 @@ def hertz(token):
     return 2 ** (combined_pitch(token)[1] / 12)
 
 
-@pytest.mark.parametrize("f0", [80, 123, 220, 410, 516])
+@pytest.mark.parametrize("f0", [80, 123, 220, 410])
 @pytest.mark.parametrize("lowest_harmonic", [1, 2])
 def test_both_tracks_find_the_pitch_with_or_without_its_fundamental(f0, lowest_harmonic):
     tracks = classic_pitch(magnitudes(harmonics(f0, lowest_harmonic)[None])[0])

@@ -24,6 +24,7 @@ def sound(*stretches):
         pytest.param([(0.5, None), (0.4, 0), (0.3, None)], (0.5, 0.9), id="margins"),
         pytest.param([(0.5, 33), (0.4, 0), (0.3, 33)], (0.5, 0.9), id="room noise"),
         pytest.param([(0.06, 23), (0.4, 0), (0.3, 23)], (0.06, 0.46), id="loud room"),
+        pytest.param([(0.3, 0), (0.2, 24)], (0, 0.5), id="quiet ending"),
         pytest.param([(0.15, 25), (0.3, 0)], (0, 0.45), id="quiet onset"),
         pytest.param([(0.005, 5), (0.1, 60), (0.4, 0)], (0.105, 0.505), id="click"),
         pytest.param([(0.3, 0), (0.1, 60), (0.15, 10)], (0, 0.55), id="creaky dip"),

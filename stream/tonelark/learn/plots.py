@@ -10,7 +10,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
-from sklearn.metrics import confusion_matrix
 
 _MOST_NUMBERED = 13
 """With more labels than this, a cell is too small for its count."""
@@ -32,15 +31,15 @@ def figure(
 
 def draw_confusion(axes: Axes, truth: ArrayLike, predicted: ArrayLike, title: str) -> None:
     """Counts, shaded by their share of each true label."""
-    labels = np.union1d(truth, predicted)
-    counts = confusion_matrix(truth, predicted, labels=labels) if len(labels) > 1 else None
-    counts = np.array([[np.size(truth)]]) if counts is None else counts
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    true_labels, rows = np.unique(truth, return_inverse=True)
+    labels = np.concatenate((true_labels, np.setdiff1d(predicted, true_labels)))
+    counts = np.eye(len(true_labels), dtype=int)[rows].T @ np.equal.outer(predicted, labels)
+    shares = counts / counts.sum(axis=1, keepdims=True)
     axes.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1, aspect="auto")
     roomy = len(labels) <= _MOST_NUMBERED
     size, upright = 10 if roomy else 7, sum(len(str(label)) + 1 for label in labels) < 40
     axes.set_xticks(range(len(labels)), labels, fontsize=size, rotation=0 if upright else 90)
-    axes.set_yticks(range(len(labels)), labels, fontsize=size)
+    axes.set_yticks(range(len(true_labels)), true_labels, fontsize=size)
     axes.set(title=title, xlabel="predicted", ylabel="true")
     for row, column in np.argwhere(counts) if roomy else ():
         colour = "white" if shares[row, column] > 0.35 else "black"

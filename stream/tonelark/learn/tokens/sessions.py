@@ -100,10 +100,11 @@ def true_bounds(clip: Floats) -> tuple[float, float]:
 def _floor(level: Doubles, peak: float) -> float:
     """The top of the recording's own noise in dB. A closely trimmed recording shows none."""
     quietest = scipy.ndimage.maximum_filter1d(level, _STEADY_BLOCKS).min()
-    # A steady stretch at the start may be an f or an h, but no syllable ends in one.
-    earlier, later = map(np.median, np.array_split(level[-3 * _STEADY_BLOCKS // 2 :], 2))
-    ends_in_noise = abs(earlier - later) < _CLEARLY_DB and later < peak - _LOUDEST_ROOM_DB
-    if ends_in_noise or quietest < peak - _BELOW_PEAK_DB + _CLEARLY_DB:
+    # A weak start alone may be an f or an h, and a weak ending creak, which is never steady.
+    low, high = np.quantile(level[-3 * _STEADY_BLOCKS // 2 :], [0.2, 0.8])
+    margins = max(np.median(level[: _STEADY_BLOCKS // 2]), high)
+    lies_in_noise = high - low < _CLEARLY_DB and margins < peak - _LOUDEST_ROOM_DB
+    if lies_in_noise or quietest < peak - _BELOW_PEAK_DB + _CLEARLY_DB:
         return float(quietest)
     return -np.inf
 
