@@ -9,7 +9,8 @@ from tonelark.frames import Frames, table
 from tonelark.state import Floats, no_floats
 
 # Probabilities of the near voice. In noise the detector is never sure of silence.
-_ON, _OFF_IN_QUIET, _OFF_IN_NOISE, _SURE, _POSSIBLE = 0.7, 0.3, 0.7, 0.85, 0.35
+_ON, _OFF_IN_QUIET, _OFF_IN_NOISE, _SURE, _POSSIBLE = 0.7, 0.45, 0.7, 0.85, 0.35
+_SILENT = 0.05
 
 # Durations, in frames of 10 ms.
 LONGEST = 220
@@ -24,9 +25,10 @@ _LONGEST_ONSET, _LONGEST_NOISY_ONSET, _LONGEST_TAIL = 36, 10, 12
 _LEAD_IN = 70
 
 _BELOW_PEAK_DB = 34
-_ABOVE_ROOM_DB = 6
+_ABOVE_ROOM_DB = 5
 _NOISY_DB = 24
 """A room within this of the voice hides its faint parts."""
+_STEADY_FRAMES, _STEADY_DB = 8, 6
 _FALL = 0.9
 """Only a pitch that has fallen to this share of its start can be heading into a dip."""
 
@@ -111,7 +113,8 @@ class Endpointer(_Recent):
         if now - self.last_active >= _LONGEST_DIP or self.sure < _SURE_FRAMES:
             return False
         if not self._noisy():
-            return bool(self._between(now - 4, now + 1).intensity.max() > self._audible_db())
+            lately = self._between(now - 4, now + 1)
+            return bool(lately.intensity.max() > self._audible_db() and lately.near.max() > _SILENT)
         f0 = self._between(onset, self.last_active).f0
         f0 = f0[np.isfinite(f0)]
         return len(f0) < 3 or bool(f0[-3] < _FALL * f0[len(f0) // 4])
@@ -120,6 +123,10 @@ class Endpointer(_Recent):
         onset, self.onset = self.onset, None
         if onset is None or self.sure < _SURE_FRAMES:
             return []
+        # A gated or joined recording has its own steady noise beside the token, and none between.
+        after = self._between(self.last_active + 3, now + 1).intensity[:_STEADY_FRAMES]
+        if len(after) == _STEADY_FRAMES and np.ptp(after) < _STEADY_DB and not self._noisy():
+            self.room_db = max(self.room_db, float(after.mean()))
         token = self._bounded(onset, now)
         self.previous_end = token.stop
         return [Cut(now, token.first, token, overlong)]
