@@ -12,6 +12,12 @@ from tonelark.synthesis import consonants as c
 from tonelark.synthesis.speech import Segment, Speech, in_a_room
 from tonelark.synthesis.vocal_tract import VOICES, Sound, Voice, VoiceName, render
 
+
+def _nasal(place: Sound, ms: float = 75) -> list[Sound]:
+    """Softer than in an isolated syllable, or it sounds like a syllable of its own."""
+    return [sound._replace(voicing=0.5, muffling=0.4) for sound in c.nasal(place, ms)]
+
+
 # Milliseconds under stress, then F1 to F3 at the start and at the end.
 _VOWELS = {
     "IY": (150, (310, 2150, 2850), (280, 2280, 2950)),
@@ -48,16 +54,31 @@ _CONSONANTS = {
     "DH": c.fricative(c.TEETH, 50, voiced=True),
     "Z": c.fricative(c.RIDGE, 85, voiced=True),
     "ZH": c.fricative(c.BEHIND_RIDGE, 80, voiced=True),
-    "HH": c.H,
-    "M": c.nasal(c.LIPS),
-    "N": c.nasal(c.RIDGE),
-    "NG": c.nasal(c.VELUM, 90),
+    "HH": [sound._replace(breath=0.1) for sound in c.H],
+    "M": _nasal(c.LIPS),
+    "N": _nasal(c.RIDGE),
+    "NG": _nasal(c.VELUM, 90),
     "L": [Sound(370, 950, 2800, 80, 1.3, voicing=0.45)],
     "R": [Sound(380, 1100, 1480, 80, 1.5, voicing=0.5)],
     "W": [Sound(300, 640, 2250, 80, 1.8, voicing=0.4)],
     "Y": [Sound(260, 2200, 3000, 80, 1.6, voicing=0.4)],
 }
-_WEAK_WORDS = {"a", "an", "and", "the", "to", "of", "in", "on", "at", "is", "was", "it", "for"}
+_WEAK_WORDS = {
+    "a",
+    "an",
+    "and",
+    "the",
+    "to",
+    "of",
+    "in",
+    "on",
+    "at",
+    "is",
+    "was",
+    "it",
+    "for",
+    "his",
+}
 _PHRASE_PAUSES_MS = {",": 280, "...": 900}
 
 

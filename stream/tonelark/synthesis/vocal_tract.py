@@ -30,7 +30,7 @@ class Voice(NamedTuple):
 VOICES: dict[VoiceName, Voice] = {
     "male": Voice(120, 1.0, 1800, 0.012),
     "female": Voice(225, 1.17, 1100, 0.025),
-    "child": Voice(285, 1.34, 1600, 0.025),
+    "child": Voice(275, 1.3, 700, 0.03),
 }
 
 
