@@ -83,7 +83,8 @@ class CategoryModel:
     fusion: Linear | None
 
     def votes(self, measures: Measures) -> dict[str, float]:
-        shares, left = {}, 1.0
+        shares: dict[str, float] = {}
+        left = 1.0
         for stage, forest in zip(self.stages, self.forests, strict=True):
             chances = (left * forest(as_row(measures, stage.features))).tolist()
             shares |= dict(zip(stage.classes, chances, strict=False))

@@ -73,7 +73,8 @@ class SkillForests(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         rows = np.asarray(X)
-        shares, left = {}, np.ones(len(rows))
+        shares: dict[str, NDArray[np.float64]] = {}
+        left = np.ones(len(rows))
         for stage, forest in zip(self.stages_, self.forests_, strict=True):
             chances = left * forest.predict_proba(rows[:, _columns(stage.features)]).T
             shares |= dict(zip(stage.classes, chances, strict=False))

@@ -48,18 +48,19 @@ def category_scores(traces: Sequence[Trace]) -> Scores:
         age = {True: "children", False: "adults", None: ""}[recording.is_child]
         for group in ("accuracy", recording.category, age, ("speaker", recording.speaker)):
             right[group].append(each.skills[-1].category == recording.category)
-    stated = [
+    claims = [
         (max(chances.values()), max(chances, key=chances.__getitem__) == each.recording.category)
         for each in traces
         if (chances := each.skills[-1].probabilities)
     ]
+    stated = np.array(claims, float)
     late = [[skill.category for skill in each.skills[_SETTLED_BY - 1 :]] for each in traces]
     return {
         **{name: _mean(right[name]) for name in ("accuracy", *CATEGORIES, "children", "adults")},
         "worst speaker": min(_mean(own) or 0.0 for k, own in right.items() if isinstance(k, tuple)),
         "no answer": _mean([each.skills[-1].category is None for each in traces]),
         "settled": _mean([len(set(own)) == 1 and own[0] is not None for own in late if own[1:]]),
-        "calibration error": calibration_error(*zip(*stated, strict=True)) if stated else None,
+        "calibration error": calibration_error(stated[:, 0], stated[:, 1]) if len(stated) else None,
     }
 
 
