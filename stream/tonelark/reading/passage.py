@@ -192,7 +192,7 @@ def _language_code(language: str) -> str:
 
 def _guess_language(words: set[str]) -> str:
     written = sorted(word for word in words if word[0].isalpha())
-    scripts = [unicodedata.name(word[0], "?").split()[0] for word in written] or ["LATIN"]
+    scripts = [unicodedata.name(char, "?").split()[0] for char in "".join(written) or "a"]
     language = _SCRIPTS.get(max(sorted(set(scripts)), key=scripts.count), UNKNOWN_LANGUAGE)
     common = [word for word in written if not word.istitle()]
     if language == "en" and len(common) >= 5:

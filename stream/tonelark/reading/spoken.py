@@ -44,7 +44,7 @@ _LONGEST_NUMBER = 15
 def spoken_english(word: str) -> tuple[str, ...]:
     """Lower-case words, in the dictionary's spelling where it has them."""
     plain = unicodedata.normalize("NFKD", re.sub("[’‘ʼ`´]", "'", word.casefold()))
-    plain = "".join(char for char in plain if not unicodedata.combining(char))
+    plain = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", plain))
     if expansion := _EXPANSIONS.get(plain.rstrip(".")):
         return tuple(expansion.split())
     if re.fullmatch(r"([a-z]\.){2,}", plain):
