@@ -72,6 +72,7 @@ def test_words_are_expected_as_they_are_said(text, spoken):
         ("The elephant walked", None, 5),
         ("Zorbix glimped the snarfle", "English", 6),
         ("Her name is 김민지", None, 6),
+        ("Go team 👩‍🔧", None, 2),
         ("Grimbex's", "en-GB", 3),
         ("राम घर जाता है", None, 5),
         ("कमल लड़का नमस्ते समझना", None, 10),

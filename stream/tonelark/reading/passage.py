@@ -17,7 +17,7 @@ _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0e4e\u200
 _LETTER = rf"(?:[^\W_{HAN}]|[{_MARKS}])"
 _WORD = re.compile(
     rf"[{HAN}]|&|(?:[A-Za-z]\.){{2,}}(?!\w)"
-    rf"|[$£€₹]?{_LETTER}+(?:(?:['’‘`´\-‐‑]|(?<=\d)[.,:/](?=\d)){_LETTER}+)*%?"
+    rf"|[$£€₹]?(?=\w){_LETTER}+(?:(?:['’‘`´\-‐‑]|(?<=\d)[.,:/](?=\d)){_LETTER}+)*%?"
 )
 _INVISIBLE = re.compile("[\ufeff\u200b\u00ad\u200e\u200f\x00-\x08\x0e-\x1f]")
 _LIST_NUMBER = re.compile(r"\(?\d{1,3}[.)] (?=\S)")
