@@ -1,7 +1,6 @@
 """The streaming phone model: mel bands in, the probability of each phone out."""
 
 import numpy as np
-import scipy.signal
 from numpy.typing import NDArray
 
 from tonelark_models.network import Network
@@ -29,11 +28,15 @@ def normalise(mel: Floats, sums: Doubles) -> tuple[Floats, Doubles]:
     It sees each frame against the recent level of speech, which removes the gain, and beside it
     the recent spectrum of speech, which tells it about the microphone and the voice.
     """
-    running, after = scipy.signal.lfilter([1], [1, -_KEPT], weigh(mel), axis=1, zi=sums[:, None])
+    # A loop, because importing scipy.signal would double the time to a first annotation.
+    running = weigh(mel)
+    for frame in running.swapaxes(0, 1):
+        frame += sums
+        sums = frame * _KEPT
     usual = (running[..., :-1] / running[..., -1:]).astype(np.float32)
     level = np.sort(usual, axis=-1)[..., -usual.shape[-1] // 4, None]
     both = np.stack((mel - level, usual - level), axis=-1)
-    return (np.maximum(both, _FLOOR_DB) + 10) / 15, after[:, 0]
+    return (np.maximum(both, _FLOOR_DB) + 10) / 15, sums
 
 
 class PhoneModel:

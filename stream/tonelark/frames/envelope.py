@@ -8,7 +8,8 @@ from tonelark.state import Doubles, Floats
 
 _CEILING = 5500
 _ORDER = 12
-_WIDEST_FORMANT = 600
+_WIDEST_FORMANT, _WIDEST_LOW_FORMANT, _LOW = 600, 900, 1100
+"""Hz. The close F1 and F2 of a back vowel blur each other, so low poles may be wider."""
 _LAGS = np.arange(_ORDER + 1)
 # Bands to the autocorrelation of the pre-emphasised spectrum below the ceiling.
 _IN_RANGE = (FREQUENCIES <= _CEILING) * MEL_BANK / MEL_BANK.sum(axis=1, keepdims=True)
@@ -32,5 +33,6 @@ def formants(mel: Floats) -> Doubles:
     companion[:, 1:, :-1] = np.eye(_ORDER - 1)
     poles = np.linalg.eigvals(companion)
     centres = np.angle(poles) * _CEILING / np.pi
-    sharp = np.abs(poles) > np.exp(-np.pi * _WIDEST_FORMANT / (2 * _CEILING))
+    widest = np.where(centres < _LOW, _WIDEST_LOW_FORMANT, _WIDEST_FORMANT)
+    sharp = np.abs(poles) > np.exp(-np.pi * widest / (2 * _CEILING))
     return np.sort(np.where(sharp & (centres > 150) & (centres < 4000), centres, np.nan))[:, :2]

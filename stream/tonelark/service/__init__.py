@@ -1,0 +1,1 @@
+"""The service: websockets, HTTP, MQTT and access control."""
