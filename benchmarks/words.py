@@ -15,12 +15,14 @@ from tonelark.learn import corpora
 from tonelark.learn.words import minutes, sentences
 from tonelark.learn.words.swaps import Vocabulary
 from tonelark.reading.words.large import HUB_MODEL
-from tonelark.reading.words.pronounce import Pronouncer
+from tonelark.reading.words.pronounce import PHONES, Pronouncer
 from tonelark.reading.words.recogniser import load_recogniser
 from tonelark.state import Floats
 
 Groups = dict[str, list[corpora.Utterance]]
 _TICK = RATE // 10
+_GARBAGE = 1e-3
+"""The weight of a stray phone in pocketsphinx's grammar. It was not tuned."""
 
 
 def run(bench: Bench) -> None:
@@ -111,8 +113,6 @@ def _pocketsphinx() -> sentences.Reader:
     """As reading tutors use it: each word may be read, skipped or replaced by any phones."""
     from pocketsphinx import Decoder
 
-    from tonelark.reading.words.pronounce import PHONES
-
     decoder = Decoder(lm=None, bestpath=False, loglevel="FATAL", fsgusefiller=True)
     for phone in PHONES:
         decoder.add_word(f"_{phone}", phone, False)
@@ -136,9 +136,6 @@ def _pocketsphinx() -> sentences.Reader:
         return [_verdict(index, word, index in right) for index, word in enumerate(prompt)]
 
     return read
-
-
-_GARBAGE = 1e-3
 
 
 def _verdict(index: int, text: str, right: bool) -> Word:

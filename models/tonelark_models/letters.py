@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 ALPHABET = " abcdefghijklmnopqrstuvwxyz"
@@ -18,7 +19,8 @@ def windows(letters: str) -> NDArray[np.intp]:
     """For each letter, the rows of the first layer that it and its neighbours select."""
     codes = np.array([ALPHABET.index(letter) for letter in " " * REACH + letters + " " * REACH])
     offsets = np.arange(2 * REACH + 1)
-    return codes[np.arange(len(letters))[:, None] + offsets] + offsets * len(ALPHABET)
+    rows: NDArray[np.intp] = sliding_window_view(codes, len(offsets)) + offsets * len(ALPHABET)
+    return rows
 
 
 class LetterModel:

@@ -13,7 +13,7 @@ STRIDE = 4
 """Frames of 10 ms in one step of the model."""
 _KEPT = np.exp(-1 / 600)
 """The running spectrum forgets over six seconds."""
-_FLOOR_DB = -50
+_FLOOR_DB, _CENTRE_DB, _SPREAD_DB = -50, 10, 15
 
 
 def weigh(mel: Floats) -> Doubles:
@@ -36,7 +36,13 @@ def normalise(mel: Floats, sums: Doubles) -> tuple[Floats, Doubles]:
     usual = (running[..., :-1] / running[..., -1:]).astype(np.float32)
     level = np.sort(usual, axis=-1)[..., -usual.shape[-1] // 4, None]
     both = np.stack((mel - level, usual - level), axis=-1)
-    return (np.maximum(both, _FLOOR_DB) + 10) / 15, sums
+    return (np.maximum(both, _FLOOR_DB) + _CENTRE_DB) / _SPREAD_DB, sums
+
+
+def is_loud(frames: Floats) -> NDArray[np.bool_]:
+    """Which normalised frames have a band that reaches the recent level of speech."""
+    loud: NDArray[np.bool_] = frames[..., 0].max(axis=-1) > _CENTRE_DB / _SPREAD_DB
+    return loud
 
 
 class PhoneModel:
@@ -48,13 +54,10 @@ class PhoneModel:
         self.memory_size: int = stored.config["memory"]
         self._network = Network(stored.folder / "network.onnx")
 
-    def __call__(
-        self, mel: Floats, sums: Doubles, memory: Floats
-    ) -> tuple[Floats, Doubles, Floats]:
-        """Log probabilities (streams, steps, symbols), and the state to pass next time.
+    def __call__(self, frames: Floats, memory: Floats) -> tuple[Floats, Floats]:
+        """Log probabilities (streams, steps, symbols), and the memory to pass next time.
 
-        `mel` is (streams, frames, bands) in whole steps. A stream's state starts as zeros.
+        `frames` are normalised, in whole steps. A stream's memory starts as zeros.
         """
-        frames, sums = normalise(mel, sums)
         scores, memory = self._network(frames=frames, memory=memory)
-        return scores, sums, memory
+        return scores, memory

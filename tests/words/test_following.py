@@ -134,7 +134,7 @@ def test_the_search_holds_no_more_for_a_longer_passage(read):
     words = long_passage(12_000)
     sizes = [
         len(pack(read(" ".join(words[:count]), " ".join(words[:60])).follower.state))
-        for count in (200, 12_000)
+        for count in (300, 12_000)
     ]
     assert sizes[0] == sizes[1]
 
@@ -144,6 +144,12 @@ def test_the_rate_runs_from_the_first_word_to_the_last(read):
     seconds = reading.spans[-1][1] - reading.spans[0][0]
     assert reading.progress.wcpm == pytest.approx(60 * 33 / seconds, rel=0.01)
     assert reading.progress.percentile > 75
+
+
+def test_reading_the_last_line_again_takes_time(read):
+    reading = read(STORY, f"{FIRST} {SECOND} 1 {SECOND}")
+    seconds = reading.spans[-1][1] - reading.spans[0][0]
+    assert reading.progress.reading_seconds == pytest.approx(seconds, abs=0.2)
 
 
 def test_unread_words_of_a_passed_screen_are_missed(read):

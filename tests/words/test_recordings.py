@@ -7,9 +7,11 @@ from support.events import annotate, comparable, of_type
 from tonelark import Analyzer
 from tonelark.analyzer import advance
 from tonelark.errors import TonelarkError
+from tonelark.frames.front_end import measure_whole
 from tonelark.learn.corpora import load
 from tonelark.learn.words import minutes, sentences
 from tonelark.learn.words.swaps import Vocabulary
+from tonelark.reading.words.recogniser import load_recogniser
 from tonelark_models.storage import SHIPPED
 
 
@@ -35,11 +37,11 @@ def labels(events):
 
 
 def test_swapped_words_are_caught_and_well_read_ones_accepted(groups, vocabulary):
-    sample = {"children": groups["children"][::10], "TIMIT": groups["TIMIT"]}
+    sample = {"speakers": groups["children"][::8] + groups["TIMIT"]}
     outcomes = sentences.try_swaps(sample, vocabulary, sentences.through_analyzer(), "word")
-    for row in sentences.summarise(list(outcomes), []):
-        assert row["accepted"] > 0.88
-        assert row["caught"] > 0.75
+    (row,) = sentences.summarise(list(outcomes), [])
+    assert row["accepted"] > 0.9
+    assert row["caught"] > 0.75
 
 
 def test_a_minute_with_known_miscues_gets_about_its_rate(groups, vocabulary):
@@ -73,6 +75,14 @@ def test_another_text_is_not_passed(reading):
     summary = annotate(reading[0], mode="reading", text=text)[-1]
     assert summary.words["correct"] <= 2
     assert summary.words["incorrect"] >= 6
+
+
+def test_a_lone_voice_is_heard_even_if_it_sounds_distant(reading):
+    frames, recogniser = measure_whole(reading[0]), load_recogniser("en")
+    frames.near[:] = 0
+    ear = recogniser.new_ear()
+    recogniser.listen([ear], [frames])
+    assert np.count_nonzero(ear.scores.argmax(axis=1)) > 40
 
 
 def test_noise_reads_no_words(reading):

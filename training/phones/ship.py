@@ -49,11 +49,11 @@ def tuning_scores(recogniser: Recogniser, folder: Path, work: Path) -> Iterator[
     rooms = batches.read_rooms(folder, sentences, work)
     learners = [each for each in sentences if each.source.age]
     for sentence in sentences:
-        yield Heard(sentence.source, _scores(recogniser, sentence.padded()), degraded=False)
+        yield Heard(sentence.source, _scores(recogniser, sentence.padded()))
     for sentence in sentences + learners:
         mel = augment.change_voice(sentence.padded(), rng, rng.uniform(0.85, 1.2))
         mel, _ = augment.change_tempo(mel, rng, int(len(mel) * rng.uniform(0.85, 1.2)))
-        yield Heard(sentence.source, _scores(recogniser, rooms.degrade(mel, rng)), degraded=True)
+        yield Heard(sentence.source, _scores(recogniser, rooms.degrade(mel, rng)))
 
 
 def ship_large_verdicts(folder: Path) -> None:
@@ -65,7 +65,7 @@ def ship_large_verdicts(folder: Path) -> None:
         for corpus in ("reading", "native-reading")
     )
     heard = [
-        Heard(each, recogniser.scores_of(corpora.load(each.path)), degraded=False)
+        Heard(each, recogniser.scores_of(corpora.load(each.path)))
         for each in learners[::3] + natives[::16]
     ]
     arrays = fit_verdicts(recogniser, heard, Vocabulary.of_corpora(folder), prompts=10, units=8)

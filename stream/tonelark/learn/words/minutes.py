@@ -55,7 +55,8 @@ def construct(
 
 def follow(minute: Minute, **options: Any) -> Result:
     """Play it in live chunks."""
-    analyzer, delays = Analyzer("reading", text=minute.lines, language="en", **options), {}
+    analyzer = Analyzer("reading", text=minute.lines, language="en", **options)
+    delays: dict[int, float] = {}
     for at in range(0, len(minute.samples), _CHUNK):
         for event in analyzer.push(minute.samples[at : at + _CHUNK]):
             if isinstance(event, Word) and event.label == "correct" and event.end:

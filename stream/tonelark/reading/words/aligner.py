@@ -136,5 +136,5 @@ class Aligner:
 
 
 def _best_symbols(scores: Floats) -> NDArray[np.intp]:
-    best = scores.argmax(axis=1)
-    return best[(best != BLANK) & (np.diff(best, prepend=BLANK) != 0)]
+    best: NDArray[np.intp] = scores.argmax(axis=1)
+    return best.compress((best != BLANK) & (np.diff(best, prepend=BLANK) != 0))

@@ -50,10 +50,11 @@ class _State(Struct):
     ear: Ear
     alignment: Alignment
     sheet: Sheet
+    seen: tuple[int, int]
+    """The words that can be read now."""
     screens: list[_Screen] = field(default_factory=list)
     """Those that are coming or showing, and those whose last words may still be heard."""
-    seen: tuple[int, int] | None = None
-    """The words that can be read now, if there are screens."""
+    has_screens: bool = False
     unread: tuple[float, float] | None = None
     """From the first to the last screen that passed with words unread."""
 
@@ -73,7 +74,8 @@ class Follower:
         self._aligner = Aligner(self._script, self._recogniser)
         self.models = {"words": self._recogniser.name}
         sheet = Sheet({word for word, ways in enumerate(self._script.ways) if not ways})
-        self.state = _State(self._recogniser.new_ear(), self._aligner.begin(), sheet)
+        ear, whole_text = self._recogniser.new_ear(), (0, len(self._script))
+        self.state = _State(ear, self._aligner.begin(), sheet, whole_text)
 
     @staticmethod
     def listen_all(followers: Sequence["Follower"], frames: Sequence[Frames]) -> None:
@@ -86,7 +88,7 @@ class Follower:
 
     def show(self, sentence: int, time: float) -> None:
         self.state.screens.append(_Screen(sentence, time))
-        self.state.seen = self.state.seen or (0, 0)
+        self.state.has_screens = True
 
     def leave(self, time: float, heard: bool) -> None:
         """The last screen has passed. Its unread words are missed, if they could be `heard`."""
@@ -108,7 +110,7 @@ class Follower:
         totals, fits = state.sheet.tally.totals(self._reading_seconds()), last.voice.fit >= 0.5
         if not fits:
             totals.wcpm = totals.accuracy = None
-        self_paced = settings.pace == "self" if settings.pace else state.seen is None
+        self_paced = settings.pace == "self" if settings.pace else not state.has_screens
         rank = percentile(totals.wcpm, settings.grade, settings.season) if self_paced else None
         return Progress(
             **asdict(totals),
@@ -131,7 +133,7 @@ class Follower:
 
     @property
     def _seen(self) -> range:
-        return range(*self.state.seen) if any(self.state.seen or ()) else range(len(self._script))
+        return range(*self.state.seen)
 
     def _words_of(self, sentence: int) -> range:
         return range(*self._passage.bounds[sentence : sentence + 2])
@@ -149,7 +151,7 @@ class Follower:
         shown = [screen for screen in state.screens if screen.shown <= now + WAIT_SECONDS]
         if not shown or not (words := self._words_of(shown[-1].sentence)):
             return
-        is_new = now < shown[-1].shown + _LAG_SECONDS or self._seen.stop != words.stop
+        is_new = now < shown[-1].shown + _LAG_SECONDS or not state.sheet.is_showing(words.start)
         lagging = is_new and len(shown) > 1 and shown[-2].sentence == shown[-1].sentence - 1
         first = self._words_of(shown[-2].sentence).start if lagging else words.start
         state.seen = (first, words.stop)

@@ -15,7 +15,7 @@ from tonelark.frames.table import MEL_BANDS, STEP, Frames
 from tonelark.reading.words.pronounce import Pronouncer, Pronunciation
 from tonelark.reading.words.script import BLANK
 from tonelark.state import Doubles, Floats
-from tonelark_models.phones import STRIDE, PhoneModel
+from tonelark_models.phones import STRIDE, PhoneModel, is_loud, normalise
 from tonelark_models.storage import SHIPPED, load_model
 from tonelark_models.verdict import VerdictModel
 
@@ -28,7 +28,7 @@ LANGUAGES: dict[str, tuple[Path, Callable[[Mapping[str, str]], Pronounce]]] = {
 
 _BATCH_FRAMES = 1000
 _NEAR_STEPS, _LEAST_NEAR = 12, 0.1
-"""A step is silence unless the near voice sounded in this many steps, up to the look-ahead."""
+"""A step is silence unless a near or loud voice sounded in this many, up to the look-ahead."""
 _QUIET_DB = 40
 
 
@@ -116,9 +116,10 @@ class PhoneRecogniser(Recogniser):
         return max(frames // STRIDE - self._model.delay, 0)
 
     def _hear(self, ears: Sequence[Ear], mel: Floats, near: Floats) -> None:
-        scores, sums, memories = self._model(
-            mel, np.array([ear.sums for ear in ears]), np.array([ear.memory for ear in ears])
-        )
+        frames, sums = normalise(mel, np.array([ear.sums for ear in ears]))
+        scores, memories = self._model(frames, np.array([ear.memory for ear in ears]))
+        # A reader in an echoing room can sound distant, so loud speech is always heard.
+        near = np.maximum(near, is_loud(frames))
         nears = np.hstack(([ear.near for ear in ears], near.reshape(len(ears), -1, STRIDE).max(2)))
         # A classmate who talks while the reader is silent has not read a word.
         nearest = sliding_window_view(nears, _NEAR_STEPS, axis=1).max(axis=2)

@@ -167,4 +167,5 @@ def _link(token: np.int64) -> tuple[int, int]:
 
 
 def _shifted(tokens: Tokens, shift: int, length: int) -> Tokens:
-    return np.append(tokens, _NEVER)[(np.arange(length) + shift).clip(-1, len(tokens))]
+    moved: Tokens = np.append(tokens, _NEVER)[(np.arange(length) + shift).clip(-1, len(tokens))]
+    return moved

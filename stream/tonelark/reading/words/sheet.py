@@ -70,13 +70,18 @@ class Sheet(Struct):
         first = None if self.earliest is None else self.get(self.earliest)
         return (first.start, self.end) if first and first.start is not None else ()
 
+    def is_showing(self, first_word: int) -> bool:
+        return self.screens[-1:] == [first_word]
+
     def show(self, first_word: int) -> None:
-        if self.screens[-1:] != [first_word]:
+        if not self.is_showing(first_word):
             self.screens = [*self.screens[-_SCREENS_KEPT:], first_word]
 
     def mark(self, attempts: Sequence[Attempt], *, final: bool = False) -> list[Mark]:
         """Pencil in the attempts since the last inked one, and give the marks that changed."""
         marks, _ = self._draft(attempts, final)
+        # Reading a line again changes no mark, but it takes time.
+        self.end = max([self.end, *(each.end for each in attempts if each.run >= _RUN_TO_TRUST)])
         return [mark for _, mark in sorted(marks.items()) if self._pencil(mark)]
 
     def miss(self, words: Iterable[int], attempts: Sequence[Attempt]) -> list[Mark]:
