@@ -79,8 +79,7 @@ class Analyzer:
 
     @classmethod
     def from_settings(cls, settings: Settings, stream: str = "") -> Self:
-        fields = {name: getattr(settings, name) for name in Settings.__struct_fields__}
-        return cls(stream=stream, **fields)
+        return cls(stream=stream, **_fields(settings))
 
     @property
     def stream(self) -> str:
@@ -104,7 +103,8 @@ class Analyzer:
         """Correct the declared format before the first sample, as a container's header does."""
         if self._state.samples:
             raise TonelarkError("bad_audio", "The format changed mid-stream. Start a new stream.")
-        fields = msgspec.structs.asdict(self.settings) | {"rate": rate, "channels": channels}
+        fields = _fields(self.settings)
+        fields.update(rate=rate, channels=channels)
         self.settings = Settings(**fields)
         self._state.mixer, self._state.resampler = Mixer.of(channels), Resampler(rate)
 
@@ -242,6 +242,11 @@ def _annotator_class(mode: Mode) -> type[Annotator]:
     from tonelark.tokens.annotator import TokenAnnotator
 
     return TokenAnnotator
+
+
+def _fields(settings: Settings) -> dict[str, Any]:
+    """Without those that a subclass adds, such as a `start` message's key."""
+    return {name: getattr(settings, name) for name in Settings.__struct_fields__}
 
 
 def _plain(value: object) -> object:

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.events import annotate, comparable, of_type
 
+from support.events import annotate, comparable, of_type
 from tonelark import Analyzer, TonelarkError, events, synthesis
 from tonelark.analyzer import advance
 

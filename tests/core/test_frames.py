@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from support.events import annotate, of_type
 
+from support.events import annotate, of_type
 from tonelark import synthesis
 from tonelark.frames.envelope import formants, mfccs
 from tonelark.frames.front_end import measure_whole

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from support.events import annotate, of_type
 
+from support.events import annotate, of_type
 from tonelark import Analyzer, synthesis
 from tonelark.learn import augment
 from tonelark.tokens.annotator import tone_label

@@ -21,10 +21,10 @@ from training.tokens.lessons import GENDERS, TONES, Examples, GenderLesson, Tone
 from training.tokens.networks import Served
 
 _LESSONS = {"tone": ToneLesson, "vowel": VowelLesson, "gender": GenderLesson}
-_STEPS = {"tone": 7000, "vowel": 14_000, "gender": 8000}
+_STEPS = {"tone": 7000, "vowel": 28_000, "gender": 8000}
 # From the `--leave-out` reports.
-_TEMPERATURES = {"tone": 0.8, "vowel": 1.0, "gender": 1.6}
-_CHILD_BIAS = -0.2
+_TEMPERATURES = {"tone": 0.8, "vowel": 1.0, "gender": 1.0}
+_CHILD_BIAS = -0.4
 """Training has as many children as women, and an elicitation session does not."""
 _REVIEW_BELOW = 0.5
 

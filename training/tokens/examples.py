@@ -28,7 +28,7 @@ def examples(corpora: Path, cache: Path, part: str) -> dict[str, np.ndarray]:
     """The fields of `Portrait` and the labels, with a row an example."""
     path = cache / f"token-examples-{part}.npz"
     if not path.exists():
-        rng = np.random.default_rng(2)
+        rng = np.random.default_rng(4)
         around = Surroundings.of(corpora, part)
         items = list(_items(corpora, cache, part, around, rng))
         order = rng.permutation(len(items))

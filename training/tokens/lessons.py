@@ -161,7 +161,11 @@ class GenderLesson(Lesson):
         rows = self.draw()
         bands, tracks, summary = self.examples.tensors(rows, "bands", "tracks", "summary")
         summary[:, 0] += 0.08 * torch.randn(len(rows))
-        logits = self.network(_coloured(bands, 0.05), tracks, summary)
+        # A hundred voices are easy to learn by heart, so no two examples are quite one voice.
+        times = torch.linspace(-1, 1, POINTS).expand(len(rows), -1)
+        bands = _sample(bands, times, _bent(len(rows), bands.shape[2], 0.012, ends=0.012))
+        bands = bands + wavy(len(rows), bands.shape[2], 0.04, 16)[:, None] * (bands > 0)
+        logits = self.network(_hide_some(_coloured(bands, 0.06)), tracks, summary)
         return {"gender": _surprise(logits, self._gender[rows], smoothing=0.02)}
 
     def logits(self, examples: Examples) -> Tensor:

@@ -45,4 +45,5 @@ def _weights(covariances: Doubles) -> Floats:
     share = energy / energy.sum(axis=1, keepdims=True)
     block, reference = np.arange(len(share)), (share > 0.1).argmax(axis=1)
     correlation = covariances[block, reference] / np.sqrt(energy * energy[block, reference, None])
-    return np.where(correlation < -0.5, -share, share).astype(np.float32)
+    signed: Floats = np.where(correlation < -0.5, -share, share).astype(np.float32)
+    return signed

@@ -24,7 +24,8 @@ def as_samples(chunk: NDArray[Any], channels: int) -> Floats:
             "Give one row a sample and one column a channel.",
         )
     if chunk.dtype.kind == "i" and chunk.itemsize <= 4:
-        return np.multiply(chunk, 2.0 ** (1 - 8 * chunk.itemsize), dtype=np.float32)
+        scaled: Floats = np.multiply(chunk, 2.0 ** (1 - 8 * chunk.itemsize), dtype=np.float32)
+        return scaled
     if chunk.dtype.kind != "f":
         raise TonelarkError(
             "bad_audio", f"Audio of type {chunk.dtype} is ambiguous. Give floats, int16 or int32."

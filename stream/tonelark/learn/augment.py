@@ -166,7 +166,9 @@ class Surroundings:
             codec = rng.choice(["ULAW", "IMA_ADPCM", "MPEG_LAYER_III"], p=[0.45, 0.35, 0.2])
             speech = through_codec(speech, str(codec))
         speech = np.clip(speech * np.float32(10 ** rng.uniform(-2.9, -0.6) / level), -1, 1)
-        return np.rint(speech * 32768) / 32768 if rng.random() < 0.7 else speech
+        if rng.random() < 0.7:
+            speech = np.rint(speech * 32768) / 32768
+        return speech
 
 
 def _trimmed(clip: Floats) -> Floats:

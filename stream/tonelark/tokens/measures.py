@@ -25,7 +25,8 @@ def contour(voiced: Frames) -> Doubles:
         return np.full(CONTOUR_POINTS, np.nan)
     known = np.flatnonzero(voiced.voicing > 0.5)
     points = np.arange(CONTOUR_POINTS) * ((len(voiced) - 1) / (CONTOUR_POINTS - 1))
-    return np.interp(points, known, voiced.pitch[known])
+    hertz: Doubles = np.interp(points, known, voiced.pitch[known])
+    return hertz
 
 
 def middle_formants(voiced: Frames) -> Doubles:

@@ -92,7 +92,7 @@ def adapt(
         labeller.weigh(token, voices[who])[0] for token, who in zip(tokens, speakers, strict=True)
     ]
     own = {target: sorted(set(labels[target])) for target in TARGETS}
-    arrays = {}
+    arrays: dict[str, Doubles] = {}
     for target in TARGETS:
         chances, embeddings = map(np.array, zip(*(each[target] for each in weighed), strict=True))
         relabelling = Relabelling.fit(

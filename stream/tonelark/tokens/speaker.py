@@ -1,7 +1,7 @@
 """Follows who is speaking from token to token: pitch range, gender, and a change of speaker."""
 
 from dataclasses import dataclass
-from math import exp
+from math import exp, sqrt
 from typing import Self
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from tonelark.state import Doubles, Floats
 from tonelark_models.relabelling import softmax
 
-_CHANGE = 0.01
+_CHANGE = 0.02
 """The chance that a token is by someone new."""
 _PITCH_TOKENS, _GENDER_TOKENS = 12, 40
 """How many tokens each running mean spans."""
@@ -17,7 +17,7 @@ _CENTRE_ERROR = 0.17
 """Octaves by which one token misplaces the middle of its speaker's range."""
 _CENTRE_SPREAD = 0.5
 """Octaves by which speakers differ."""
-_PITCH_OUTLIER, _GENDER_OUTLIER = 0.05, 0.01
+_PITCH_OUTLIER, _GENDER_OUTLIER = 0.03, 0.01
 """The chance that a token misleads altogether, as creak can."""
 _CORRELATION = 0.2
 """Tokens of one voice share their errors, so any number are worth five independent ones."""
@@ -66,7 +66,7 @@ class Speaker:
     def _change(self, centre: float, gender: Doubles) -> float:
         if not self.tokens:
             return 1
-        error = _CENTRE_ERROR * (1 + 1 / self.tokens) ** 0.5
+        error = _CENTRE_ERROR * sqrt(1 + 1 / self.tokens)
         pitch_fit = _CENTRE_SPREAD / error * exp(-0.5 * ((centre - self.centre) / error) ** 2)
         gender_fit = len(gender) * float(self.gender @ gender)
         prior = _CHANGE + self.doubt
