@@ -9,9 +9,9 @@ WOMAN, MAN = np.array([0.05, 0.93, 0.02]), np.array([0.01, 0.02, 0.97])
 
 
 def after(observations):
-    speaker = Speaker.recall(no_floats())
+    speaker = Speaker.recall(np.zeros(3), no_floats())
     for centre, gender in observations:
-        speaker = Speaker.recall(speaker.memory()).hear(centre, gender)
+        speaker = Speaker.recall(speaker.prior, speaker.memory()).hear(centre, gender)
     return speaker
 
 

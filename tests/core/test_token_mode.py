@@ -6,7 +6,7 @@ from tonelark import Analyzer, synthesis
 from tonelark.learn import augment
 from tonelark.tokens.annotator import tone_label
 
-SYLLABLES = ["ma1", "yi2", "wu3", "sa4", "fu1", "ha3"]
+SYLLABLES = ["yi2", "ma1", "wu3", "sa4", "fu1", "ha3"]
 SPEECH = synthesis.token_session(SYLLABLES)
 TIME = np.arange(len(SPEECH.samples)) / 16_000
 
@@ -59,7 +59,7 @@ def test_labels_survive_an_offset_hum_and_low_gain(distorted):
 
 def test_telephone_audio_gives_the_same_tones():
     narrow = synthesis.token_session(SYLLABLES, rate=8000).samples
-    assert [token.tone for token in tokens(narrow, rate=8000)] == [1, 2, 3, 4, 1, 3]
+    assert [token.tone for token in tokens(narrow, rate=8000)] == [2, 1, 3, 4, 1, 3]
 
 
 def test_speech_from_the_first_sample_to_the_last_is_one_token():
@@ -108,7 +108,12 @@ def test_gender_holds_for_one_speaker_and_follows_a_change():
     samples = np.concatenate([synthesis.token_session(SYLLABLES, voice=v).samples for v in voices])
     found = tokens(samples)
     assert [token.gender for token in found] == [voice for voice in voices for _ in SYLLABLES]
-    assert [token.tone for token in found] == [1, 2, 3, 4, 1, 3] * 3
+    assert [token.tone for token in found] == [2, 1, 3, 4, 1, 3] * 3
+
+
+def test_a_womans_high_first_token_is_not_confidently_a_childs():
+    (token,) = tokens(synthesis.token_session(["ma1"], voice="female").samples)
+    assert token.gender == "female" or token.review
 
 
 def test_given_intervals_are_labelled_as_they_stand():
@@ -116,7 +121,7 @@ def test_given_intervals_are_labelled_as_they_stand():
     found = tokens(SPEECH.samples, intervals=[*intervals, (0.0, 0.2)])
     assert [(token.start, token.end) for token in found] == [(0, 0.2), *intervals]
     assert (found[0].review, found[0].f1, found[0].contour) == (True, None, [None] * 10)
-    assert [token.tone for token in found[1:]] == [2, 3]
+    assert [token.tone for token in found[1:]] == [1, 3]
 
 
 def test_a_labs_tone_labels_become_numbers_only_where_nothing_is_lost():

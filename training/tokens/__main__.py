@@ -24,8 +24,8 @@ _LESSONS = {"tone": ToneLesson, "vowel": VowelLesson, "gender": GenderLesson}
 _STEPS = {"tone": 7000, "vowel": 28_000, "gender": 8000}
 # From the `--leave-out` reports.
 _TEMPERATURES = {"tone": 0.8, "vowel": 1.0, "gender": 1.0}
-_CHILD_BIAS = -0.4
-"""Training has as many children as women, and an elicitation session does not."""
+_CHILD_BIAS, _CHILD_PRIOR = -0.25, -0.8
+"""Log odds for each token and each speaker: elicitation has fewer children than training does."""
 _REVIEW_BELOW = 0.5
 
 
@@ -82,6 +82,7 @@ def ship(network: Served, labels: dict[str, list[str]], known: Examples) -> None
     config = {
         "labels": labels,
         "gender_bias": [_CHILD_BIAS * (gender == "child") for gender in GENDERS],
+        "gender_prior": [_CHILD_PRIOR * (gender == "child") for gender in GENDERS],
         "temperatures": _TEMPERATURES,
         "review_below": _REVIEW_BELOW,
     }

@@ -168,7 +168,8 @@ class Surroundings:
         speech = np.clip(speech * np.float32(10 ** rng.uniform(-2.9, -0.6) / level), -1, 1)
         if rng.random() < 0.7:
             speech = np.rint(speech * 32768) / 32768
-        return speech
+        recorded: Floats = speech
+        return recorded
 
 
 def _trimmed(clip: Floats) -> Floats:

@@ -38,6 +38,7 @@ class NeuralLabeller:
         self.vowels = self._labels["vowel"]
         self._temperatures: dict[str, float] = stored.config["temperatures"]
         self._gender_bias = np.array(stored.config["gender_bias"])
+        self._gender_prior = np.array(stored.config["gender_prior"])
         self._network = Network(stored.folder / NETWORK_FILE)
         self._relabellings = {
             target: Relabelling(
@@ -60,7 +61,7 @@ class NeuralLabeller:
 
     def weigh(self, token: Frames, voice: Voice) -> tuple[dict[str, Evidence], list[float]]:
         """Each target's evidence, and the chances of one syllable, several, or no speech."""
-        speaker = Speaker.recall(voice.memory)
+        speaker = Speaker.recall(self._gender_prior, voice.memory)
         alone, placed, vowel, gender, kind, centre, tone_embedding, vowel_embedding = self._network(
             **portray(token)._asdict(),
             speaker=np.array([speaker.centre, speaker.pitch_tokens], np.float32),

@@ -25,6 +25,8 @@ _CORRELATION = 0.2
 
 @dataclass(frozen=True)
 class Speaker:
+    prior: Doubles
+    """The log odds of each gender before any token."""
     tokens: float
     """How many tokens the estimates rest on."""
     centre: float
@@ -35,9 +37,9 @@ class Speaker:
     """The mean log probability of each gender."""
 
     @classmethod
-    def recall(cls, memory: Floats) -> Self:
+    def recall(cls, prior: Doubles, memory: Floats) -> Self:
         tokens, centre, doubt, *evidence = memory.tolist() or (0, 0, 0)
-        return cls(tokens, centre, doubt, np.array(evidence))
+        return cls(prior, tokens, centre, doubt, np.array(evidence))
 
     def memory(self) -> Floats:
         return np.array([self.tokens, self.centre, self.doubt, *self.evidence], np.float32)
@@ -49,14 +51,16 @@ class Speaker:
     @property
     def gender(self) -> Doubles:
         """The probability of each gender."""
-        return softmax(self.evidence * self.tokens / (1 + _CORRELATION * (self.tokens - 1)))
+        independent = self.tokens / (1 + _CORRELATION * (self.tokens - 1))
+        return softmax(self.prior + independent * self.evidence)
 
     def hear(self, centre: float, gender: Doubles) -> Self:
         """The speaker after one more token, given that token's own estimates."""
         evidence, doubt = np.log(gender + _GENDER_OUTLIER), self._change(centre, gender)
         if doubt > 0.5:
-            return type(self)(1, centre, 0, evidence)
+            return type(self)(self.prior, 1, centre, 0, evidence)
         return type(self)(
+            self.prior,
             min(self.tokens + 1, _GENDER_TOKENS),
             self.centre + (centre - self.centre) / (self.pitch_tokens + 1),
             doubt,
