@@ -9,7 +9,7 @@ from tonelark.reading.texts import built_in_passages
 from tonelark.synthesis import reading, token_session
 from tonelark.synthesis.vocal_tract import VoiceName
 
-_SYLLABLES = "ma1 ma2 ma3 ma4 yi1 e2 wu3 yu4 shu1 cha2 hao3 xie4 tian1 lai2 wo3 si4"
+_SYLLABLES = "e2 wu3 yi1 yu4 ma1 ma2 ma3 ma4 shu1 cha2 hao3 xie4 tian1 lai2 wo3 si4"
 _SENTENCES = 8
 # For each round: the two voices, and the reader's slips, as what the text has and what is said.
 _ROUNDS: list[tuple[VoiceName, VoiceName, dict[str, str]]] = [

@@ -29,7 +29,7 @@ class Voice(NamedTuple):
 
 VOICES: dict[VoiceName, Voice] = {
     "male": Voice(120, 1.0, 1800, 0.012),
-    "female": Voice(210, 1.17, 1100, 0.025),
+    "female": Voice(225, 1.17, 1100, 0.025),
     "child": Voice(275, 1.3, 700, 0.03),
 }
 
