@@ -109,8 +109,13 @@ def activity(samples: Floats, voiced: Floats, *, whole: bool) -> Floats:
     has_voice[0] = False
     active = has_voice[stretches]
     if whole:
-        active = np.maximum.accumulate(active) & np.maximum.accumulate(active[::-1])[::-1]
+        active = first_to_last(active)
     return active.astype(np.float32)
+
+
+def first_to_last(flags: np.ndarray) -> np.ndarray:
+    """True from the first true flag to the last."""
+    return np.maximum.accumulate(flags) & np.maximum.accumulate(flags[::-1])[::-1]
 
 
 def save_clips(path: Path, clips: list[Clip]) -> None:

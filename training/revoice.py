@@ -12,7 +12,7 @@ from tonelark.frames import STEP
 from tonelark.frames.spectrum import HOP
 from tonelark.learn.augment import speech_level
 from tonelark.state import Doubles
-from training.clips import Clip
+from training.clips import Clip, first_to_last
 
 # The middle of the pitch range in Hz, and formant frequencies relative to a woman's.
 _VOICES = {
@@ -60,7 +60,7 @@ def revoice(clip: Clip, envelope: Doubles, rng: Generator) -> Clip:
     octaves, syllable = own_shape * rng.uniform(0.7, 1.4), clip.syllable
     spectra = _resampled(_resampled(envelope, source).T, np.minimum(np.arange(513) / warp, 512)).T
     if syllable:
-        voiced = _span(clip.voiced[nearest] == 1)
+        voiced = first_to_last(clip.voiced[nearest] == 1)
         # The Taiwan recordings are too short to carry their own tones when stretched.
         if clip.speaker.startswith("gcin") or rng.random() < 0.65:
             syllable = (*syllable[:2], str(rng.integers(1, 5)))
@@ -99,15 +99,11 @@ def _filled(clip: Clip) -> Doubles:
     return np.interp(np.arange(len(clip.f0)), known, clip.f0[known])
 
 
-def _span(flags: np.ndarray) -> np.ndarray:
-    return np.maximum.accumulate(flags) & np.maximum.accumulate(flags[::-1])[::-1]
-
-
 def _timing(clip: Clip, rng: Generator) -> Doubles:
     """The source frame of each new frame. A token's rhyme stretches more than its initial."""
     pace = np.ones(len(clip.f0))
     if clip.syllable:
-        rhyme = _span(clip.voiced == 1)
+        rhyme = first_to_last(clip.voiced == 1)
         wanted = np.clip(rng.lognormal(np.log(45), 0.45), 16, 150)
         pace[rhyme] = np.clip(wanted / rhyme.sum(), 0.6, 4)
         pace[~rhyme] = rng.uniform(0.8, 1.5)

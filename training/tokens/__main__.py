@@ -12,8 +12,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from tonelark.tokens.labeller import SHIPPED_MODELS
-from tonelark.tokens.neural import KIND, NETWORK_FILE, TARGETS
+from tonelark.tokens.neural import KIND, NETWORK_FILE
 from tonelark.tokens.portrait import Portrait
+from tonelark_models.hierarchy import TARGETS
 from tonelark_models.storage import SHIPPED, save_model
 from training.fitting import export, fit
 from training.tokens.examples import examples

@@ -12,13 +12,13 @@ from tonelark.state import Doubles, Floats, no_floats
 from tonelark.tokens.labeller import SHIPPED_MODELS, Scores, Voice
 from tonelark.tokens.portrait import portray
 from tonelark.tokens.speaker import Speaker
+from tonelark_models.hierarchy import TARGETS
 from tonelark_models.network import Network
 from tonelark_models.relabelling import Relabelling, softmax
 from tonelark_models.storage import SHIPPED, StoredModel, load_model, save_model
 
 KIND = "tokens-neural"
 NETWORK_FILE = "network.onnx"
-TARGETS = ("tone", "vowel", "gender")
 
 
 class Evidence(NamedTuple):
