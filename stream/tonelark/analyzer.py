@@ -27,7 +27,7 @@ from tonelark.settings import MAX_STREAM_SECONDS, Settings, parse_fields
 from tonelark.state import Floats, pack, unpack
 from tonelark_models.storage import ModelError
 
-CHECKPOINT_FORMAT = 1
+CHECKPOINT_FORMAT = 2
 
 
 class _State(Struct):
