@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-Doubles = NDArray[np.float64]
+from tonelark_models.arrays import Doubles, Floats
 
 TARGETS = ("tone", "vowel", "gender")
 COLUMNS = {"gender": slice(0, 15), "tone": slice(15, 29), "vowel": slice(29, 48)}
@@ -35,8 +35,8 @@ class Machine:
     vectors: NDArray[np.int8]
     weights: NDArray[np.float16]
     """Each vector's weight for its own class against each class that was seen."""
-    offsets: NDArray[np.float32]
-    gamma: NDArray[np.float32]
+    offsets: Floats
+    gamma: Floats
 
     def probabilities(self, features: Doubles, allowed: NDArray[np.bool_]) -> Doubles:
         """Of each label, coupled from the contests among those allowed (Price et al., 1995)."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-Doubles = NDArray[np.float64]
+from tonelark_models.arrays import Doubles
 
 _SAME_NAME_EXAMPLES = 2
 """A label that both sides spell alike starts with the weight of this many examples."""

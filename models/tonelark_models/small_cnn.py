@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-Floats = NDArray[np.float32]
+from tonelark_models.arrays import Floats
 
 _KERNEL, _STRIDE = 4, 2
 _BATCH = 32

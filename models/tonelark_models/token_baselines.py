@@ -13,14 +13,10 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
-from tonelark_models.hierarchy import COLUMNS, TARGETS, Doubles
+from tonelark_models.arrays import Doubles, Labels
+from tonelark_models.hierarchy import COLUMNS, TARGETS
 from tonelark_models.small_cnn import SmallCNN
-from tonelark_models.token_estimators import (
-    EMPHASIS,
-    Labels,
-    TokenClassifier,
-    support_vector_machine,
-)
+from tonelark_models.token_estimators import EMPHASIS, TokenClassifier, support_vector_machine
 
 
 class Joint(TokenClassifier):

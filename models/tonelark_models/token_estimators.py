@@ -12,18 +12,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from tonelark_models.arrays import Doubles, Labels
 from tonelark_models.hierarchy import (
     COLUMNS,
     SPECIALISTS,
     STORED_STEPS,
     TARGETS,
-    Doubles,
     Hierarchy,
     Machine,
     specialist_name,
 )
-
-Labels = NDArray[np.str_]
 
 SVM_SETTINGS = {"tone": (3.0, 0.5), "vowel": (3.0, 1.2), "gender": (1.0, 0.1)}
 """Each target's C, and its gamma times the number of features."""

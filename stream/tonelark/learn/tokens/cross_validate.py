@@ -12,11 +12,12 @@ import numpy as np
 from tonelark.errors import TonelarkError
 from tonelark.frames import Frames
 from tonelark.learn.tokens.index import Take, by_speaker, label_columns
-from tonelark.learn.tokens.score import Figures, Labels, label_scores
+from tonelark.learn.tokens.score import Figures, label_scores
 from tonelark.learn.tokens.sessions import cut_tokens, join, sittings
 from tonelark.state import Doubles, Floats
 from tonelark.tokens.paper_features import paper_features
 from tonelark_models import token_baselines as baselines
+from tonelark_models.arrays import Labels
 from tonelark_models.hierarchy import TARGETS
 from tonelark_models.token_estimators import HierarchicalSVM
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tonelark.audio.files import read_mono
 from tonelark.audio.resample import RATE
 from tonelark.errors import TonelarkError
 from tonelark.state import Floats
 from tonelark.tables import Row, read_table
+from tonelark_models.arrays import Labels
 from tonelark_models.hierarchy import TARGETS
 
 _SHORTEST_SECONDS = 0.05
@@ -84,7 +84,7 @@ def select(takes: Sequence[Take], vowels: Sequence[str] | None, most: int | None
     ]
 
 
-def label_columns(takes: Sequence[Take]) -> NDArray[np.str_]:
+def label_columns(takes: Sequence[Take]) -> Labels:
     """A row for each take, and a column for each of `TARGETS`."""
     return np.array([[take.label(target) for target in TARGETS] for take in takes])
 

@@ -18,6 +18,7 @@ from tonelark.learn.tokens.sessions import cut_tokens, join, sittings
 from tonelark.state import Doubles, Floats
 from tonelark.tokens.paper import KIND
 from tonelark.tokens.paper_features import paper_features
+from tonelark_models.arrays import Labels
 from tonelark_models.hierarchy import TARGETS, sharpened
 from tonelark_models.storage import save_model
 from tonelark_models.token_estimators import HierarchicalSVM
@@ -71,7 +72,7 @@ class PaperTrainer:
         config, arrays = model.hierarchy_.to_stored()
         save_model(out, KIND, config | {"review_below": review_below}, arrays)
 
-    def _calibrate(self, classes: list[NDArray[np.str_]]) -> tuple[dict[str, float], float]:
+    def _calibrate(self, classes: list[Labels]) -> tuple[dict[str, float], float]:
         labels = label_columns(self.takes)
         groups = [take.speaker for take in self.takes]
         if len(set(groups)) == 1:

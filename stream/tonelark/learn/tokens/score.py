@@ -13,13 +13,13 @@ from tonelark.learn.scoring import calibration_error, macro_f1
 from tonelark.learn.tokens.conditions import QUIET, Condition
 from tonelark.learn.tokens.index import Take, label_columns
 from tonelark.learn.tokens.sessions import Session, join, match, sittings
+from tonelark_models.arrays import Labels
 from tonelark_models.hierarchy import TARGETS
 
 MISSED = "(missed)"
 """The label of a token that was not cut out. It counts as an error in every score."""
 _CLOSE_SECONDS = 0.04
 
-Labels = NDArray[np.str_]
 Figures = dict[str, float | None]
 
 
