@@ -1,13 +1,21 @@
-"""The optimiser loop and the export that our networks share."""
+"""The optimiser loop and the export that our networks share. They use a GPU where there is one."""
 
+import math
 import time
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor, nn
+
+from training.muon import Muon
+
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+"""Make networks and lessons under `with DEVICE:`. `fit` calls `losses` and `report` under it."""
+_WARM_UP_STEPS = 100
+_SMALLEST_MATRIX = 16
+_CHECKPOINTS = 8
 
 
 def fit(
@@ -16,38 +24,65 @@ def fit(
     steps: int,
     checkpoint: Path,
     *,
+    minutes: float = math.inf,
     rate: float = 3e-3,
     decay: float = 0.02,
+    half: bool = False,
     report: Callable[[], str] = str,
 ) -> None:
-    """AdamW at a steady rate that falls over the last 40%. It resumes from its checkpoint."""
+    """Train at a steady rate that falls to nothing over the last 60%.
+
+    The schedule is squeezed to end within `minutes`. `half` is bfloat16 on a GPU. A run resumes
+    from its checkpoint, beside which a `.weights` file holds the network alone.
+    """
     torch.set_flush_denormal(True)
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=decay, fused=True)
-    done = 0
+    torch.set_float32_matmul_precision("high" if DEVICE.type == "cuda" else "highest")
+    optimisers = _optimisers(network, decay)
+    parts = dict(enumerate([network, *optimisers]))
+    step, done = 0, 0.0
     if checkpoint.exists():
-        saved = torch.load(checkpoint, weights_only=True)
-        network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
-        done = saved["done"]
-    recent: list[list[float]] = []
-    for step in range(done + 1, steps + 1):
-        optimiser.param_groups[0]["lr"] = rate * min(step / 100, 1, 2.5 * (1 - step / steps) + 0.01)
-        parts = losses()
-        optimiser.zero_grad()
-        sum(parts.values()).backward()
+        saved = torch.load(checkpoint, DEVICE, weights_only=True)
+        step, done = saved["step"], saved["done"]
+        for place, part in parts.items():
+            part.load_state_dict(saved[place])
+    started, resumed_at, recent = time.monotonic(), done, []
+    network.train()
+    while done < 1:
+        step, before = step + 1, done
+        elapsed = time.monotonic() - started
+        done = min(max(step / steps, resumed_at + (1 - resumed_at) * elapsed / 60 / minutes), 1)
+        with DEVICE, torch.autocast("cuda", torch.bfloat16, half and DEVICE.type == "cuda"):
+            named = losses()
+        values = torch.stack([value.float() for value in named.values()])
+        values.sum().backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1.5)
-        optimiser.step()
-        recent.append([part.item() for part in parts.values()])
-        if step % 500 == 0 or step == steps:
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
-            torch.save({**state, "done": step}, checkpoint)
-            means = " ".join(f"{k} {v:.3f}" for k, v in zip(parts, np.mean(recent, 0), strict=True))
-            with torch.no_grad():
-                network.eval()
-                print(f"{step} ({time.process_time():.0f} s): {means} {report()}", flush=True)
-                network.train()
+        for optimiser in optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = rate * min(step / _WARM_UP_STEPS, 1, 0.003 + (1 - done) / 0.6)
+            optimiser.step()
+            optimiser.zero_grad()
+        recent.append(values.detach())
+        if int(done * _CHECKPOINTS) > int(before * _CHECKPOINTS):
+            states = {place: part.state_dict() for place, part in parts.items()}
+            torch.save({**states, "step": step, "done": done}, checkpoint)
+            torch.save(network.state_dict(), checkpoint.with_suffix(".weights"))
+            means = zip(named, torch.stack(recent).mean(0).tolist(), strict=True)
+            network.eval()
+            with torch.no_grad(), DEVICE:
+                scores = [*(f"{name} {mean:.3f}" for name, mean in means), report()]
+            network.train()
+            print(f"{checkpoint.stem} {step} ({elapsed:.0f} s):", *scores, flush=True)
             recent.clear()
     network.eval()
+
+
+def _optimisers(network: nn.Module, decay: float) -> list[torch.optim.Optimizer]:
+    """Muon for the matrices, and AdamW for all that is too thin for it."""
+    matrices, others = [], []
+    for each in network.parameters():
+        wide = each.ndim > 1 and min(len(each), each[0].numel()) >= _SMALLEST_MATRIX
+        (matrices if wide else others).append(each)
+    return [Muon(matrices, decay), torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0)]
 
 
 def export(
@@ -60,7 +95,7 @@ def export(
     path.parent.mkdir(parents=True, exist_ok=True)
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            network.eval(),
+            network.cpu().eval(),
             tuple(inputs.values()),
             path,
             input_names=list(inputs),
