@@ -57,7 +57,7 @@ class _Recent(Struct):
         return Frames(self.stop - len(self.rows), self.rows).between(first, stop)
 
     def _forget_before(self, first: int) -> None:
-        kept = self.rows[first - self.stop :]
+        kept = self._between(first, self.stop).rows
         # A view would keep all of a large chunk alive.
         self.rows = kept.copy() if len(self.rows) > 2 * len(kept) else kept
 
@@ -71,6 +71,11 @@ class Endpointer(_Recent):
     peak_db: float = 0
     room_db: float = 0
     previous_end: int = 0
+
+    @property
+    def awaited(self) -> int:
+        """The first frame that can end a token, unless it is overlong."""
+        return (self.stop if self.onset is None else self.last_active) + _HANGOVER
 
     def step(self, frames: Frames) -> list[Cut]:
         self._append(frames)
@@ -91,16 +96,22 @@ class Endpointer(_Recent):
             overlong, silence = now - self.onset >= LONGEST, now - self.last_active
             if overlong or (silence >= _HANGOVER and not self._in_dip(self.onset, now)):
                 cuts += self._close(now, overlong)
-        self._forget_before((self.stop if self.onset is None else self.onset) - _LEAD_IN)
+        lead_in = (self.stop if self.onset is None else self.onset) - _LEAD_IN
+        self._forget_before(max(lead_in, self.previous_end))
         return cuts
 
     def finish(self) -> list[Cut]:
         return self._close(self.stop - 1, overlong=False)
 
     def _measure_room(self, now: int) -> None:
-        before = self._between(max(now - _LEAD_IN, self.previous_end), now).intensity
+        before = self._levels(max(now - _LEAD_IN, self.previous_end), now)
         if len(before) >= _HANGOVER:
-            self.room_db = float(np.sort(before)[len(before) // 3])
+            self.room_db = sorted(before)[len(before) // 3]
+
+    def _levels(self, first: int, stop: int) -> list[float]:
+        """As a list, which for so few frames is quicker than an array."""
+        levels: list[float] = self._between(first, stop).intensity.tolist()
+        return levels
 
     def _noisy(self) -> bool:
         return self.peak_db - self.room_db < _NOISY_DB
@@ -124,9 +135,10 @@ class Endpointer(_Recent):
         if onset is None or self.sure < _SURE_FRAMES:
             return []
         # A gated or joined recording has its own steady noise beside the token, and none between.
-        after = self._between(self.last_active + 3, now + 1).intensity[:_STEADY_FRAMES]
-        if len(after) == _STEADY_FRAMES and np.ptp(after) < _STEADY_DB and not self._noisy():
-            self.room_db = max(self.room_db, float(after.mean()))
+        after = self._levels(self.last_active + 3, now + 1)[:_STEADY_FRAMES]
+        steady = len(after) == _STEADY_FRAMES and max(after) - min(after) < _STEADY_DB
+        if steady and not self._noisy():
+            self.room_db = max(self.room_db, sum(after) / _STEADY_FRAMES)
         token = self._bounded(onset, now)
         self.previous_end = token.stop
         return [Cut(now, token.first, token, overlong)]
@@ -138,14 +150,15 @@ class Endpointer(_Recent):
         latest = self.last_active + (0 if noisy else _LONGEST_TAIL)
         context = self._between(max(earliest, self.previous_end), min(latest, now) + 1)
         level = context.intensity
-        audible = ((level > self._audible_db()) | (noisy & (context.near > _POSSIBLE))).tolist()
+        heard = level > self._audible_db()
+        audible = (heard | (context.near > _POSSIBLE) if noisy else heard).tolist()
         start, stop = onset - context.first, self.last_active + 1 - context.first
         # A short gap, as between a fricative and its vowel, does not end the search.
         while any(audible[max(start - 3, 0) : start]):
             start -= 1
         while stop < len(audible) and audible[stop]:
             stop += 1
-        loud = np.flatnonzero(level[start:stop] > self.peak_db - _BELOW_PEAK_DB)
+        (loud,) = (level[start:stop] > self.peak_db - _BELOW_PEAK_DB).nonzero()
         first = context.first + start
         return context.between(first + int(loud[0]), first + int(loud[-1]) + 1)
 
@@ -155,6 +168,10 @@ class GivenIntervals(_Recent):
 
     remaining: list[tuple[int, int]] = field(default_factory=list)
     """First and stop frames, the latest to end first."""
+
+    @property
+    def awaited(self) -> int:
+        return self.remaining[-1][1] - 1 if self.remaining else 0
 
     def step(self, frames: Frames) -> list[Cut]:
         self._append(frames)
