@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
+
+from tonelark_models.arrays import Floats
 
 onnxruntime.disable_telemetry_events()
 
@@ -20,6 +21,6 @@ class Network:
         options.enable_mem_pattern = False
         self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
-    def __call__(self, **inputs: NDArray[Any]) -> list[NDArray[np.float32]]:
-        outputs: list[NDArray[np.float32]] = self._session.run(None, inputs)
+    def __call__(self, **inputs: NDArray[Any]) -> list[Floats]:
+        outputs: list[Floats] = self._session.run(None, inputs)
         return outputs

@@ -1,7 +1,7 @@
 """The core's entry point: samples in, events out, and no I/O."""
 
 import uuid
-from collections import deque
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from operator import itemgetter
@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from tonelark.annotator import Annotator
 from tonelark.audio.mix import Mixer
-from tonelark.audio.resample import Resampler
+from tonelark.audio.resample import RATE, Resampler
 from tonelark.audio.samples import as_samples
 from tonelark.errors import TonelarkError
 from tonelark.events import Annotation, AudioWarning, Error, Message, Mode, StreamStart, WarningCode
-from tonelark.frames import STEP
-from tonelark.frames.front_end import BATCH_FRAMES, FrontEnd, measure
+from tonelark.frames import STEP, Frames
+from tonelark.frames.front_end import BATCH_FRAMES, FrontEnd, measure, samples_for
 from tonelark.frames.listener import listener_name
 from tonelark.frames.room import RoomWatch
 from tonelark.frames.tracks import frame_tracks
@@ -68,7 +68,7 @@ class Analyzer:
             self._annotator = _annotator_class(mode)(self.settings)
         except ModelError as error:
             raise TonelarkError("bad_model", str(error)) from None
-        self._queue: deque[Floats] = deque()
+        self._queue: list[Floats] = []
         self._finished = False
         self._state = _State(
             stream or uuid.uuid4().hex,
@@ -96,6 +96,17 @@ class Analyzer:
         return self._state.samples / self.settings.rate
 
     @property
+    def slack(self) -> int:
+        """How many more samples must be fed before a token, word or sentence can end.
+
+        Analysing them in one go costs far less, and delays none of those.
+        """
+        if self.settings.frames or not self._state.seq:
+            return 0
+        needed = samples_for(self._annotator.awaited) * self.settings.rate // RATE
+        return max(needed - self._state.samples, 0)
+
+    @property
     def models(self) -> dict[str, str]:
         return {"frames": listener_name(), **self._annotator.models}
 
@@ -111,17 +122,16 @@ class Analyzer:
     def push(self, chunk: NDArray[Any]) -> list[Message]:
         """Analyse the next samples: floats with full scale at 1, or int16; a column a channel."""
         self.feed(chunk)
-        return advance([self])[0]
+        return [] if self.slack else advance([self])[0]
 
     def feed(self, chunk: NDArray[Any]) -> None:
         """Queue samples for `advance`. Bad ones raise, and leave the stream as it was."""
         self._require_open()
         if self._state.samples + len(chunk) > MAX_STREAM_SECONDS * self.settings.rate:
             raise TonelarkError("limit", "The limit is 8 hours a stream. Start a new stream.")
-        samples = as_samples(chunk, self.settings.channels)
-        self._state.samples += len(samples)
-        size = int(BATCH_FRAMES * STEP * self.settings.rate)
-        self._queue.extend(samples[at : at + size] for at in range(0, len(samples), size))
+        if len(samples := as_samples(chunk, self.settings.channels)):
+            self._state.samples += len(samples)
+            self._queue.append(samples)
 
     def mark(self, sentence: int) -> None:
         """The screen shows this sentence, counted from 0, after the samples fed so far."""
@@ -144,16 +154,17 @@ class Analyzer:
         self._finished = True
         events, state = advance([self])[0], self._state
         rest = np.concatenate((state.resampler.push(state.mixer.flush()), state.resampler.flush()))
-        events += _step([self], [rest])[0]
-        events += _step([self], [state.front.padding()])[0]
+        for frames in (*measure([state.front], [rest]), state.front.finish()):
+            events += _annotate([self], [frames])[0]
         events += self._stamp(warning for _, warning in state.room.finish())
         return events + self._stamp(self._annotator.finish(round(self.seconds, 3)))
 
     def save(self) -> bytes:
         """A checkpoint, from which `restore` goes on to the same events."""
         core, mode = pack(self._state), pack(self._annotator.state)
-        queue = list(self._queue)
-        return pack(_Checkpoint(CHECKPOINT_FORMAT, self.settings, self.models, queue, core, mode))
+        return pack(
+            _Checkpoint(CHECKPOINT_FORMAT, self.settings, self.models, self._queue, core, mode)
+        )
 
     @classmethod
     def restore(cls, saved: bytes) -> Self:
@@ -165,7 +176,7 @@ class Analyzer:
             analyzer = cls.from_settings(checkpoint.settings)
             if (checkpoint.format, checkpoint.models) != (CHECKPOINT_FORMAT, analyzer.models):
                 raise changed
-            analyzer._queue.extend(checkpoint.queue)
+            analyzer._queue = checkpoint.queue
             analyzer._state = unpack(checkpoint.core, _State)
             analyzer._annotator.state = unpack(checkpoint.mode, type(analyzer._annotator.state))
         except msgspec.DecodeError:
@@ -178,12 +189,10 @@ class Analyzer:
 
     def _take(self) -> Floats:
         """The next few seconds from the queue, as mono at 16 kHz."""
-        pieces = [self._queue.popleft()]
-        room = BATCH_FRAMES * STEP * self.settings.rate - len(pieces[0])
-        while self._queue and (room := room - len(self._queue[0])) >= 0:
-            pieces.append(self._queue.popleft())
-        samples = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-        return self._state.resampler.push(self._state.mixer.push(samples))
+        queued = self._queue[0] if len(self._queue) == 1 else np.concatenate(self._queue)
+        most = int(BATCH_FRAMES * STEP * self.settings.rate)
+        self._queue = [queued[most:]] if len(queued) > most else []
+        return self._state.resampler.push(self._state.mixer.push(queued[:most]))
 
     def _opening(self) -> StreamStart:
         return StreamStart(
@@ -210,16 +219,18 @@ def advance(analyzers: Sequence[Analyzer]) -> list[list[Message]]:
     events = [[] if each.seq else each._stamp([each._opening()]) for each in analyzers]
     while places := [place for place, each in enumerate(analyzers) if each._queue]:
         busy = [analyzers[place] for place in places]
-        for place, new in zip(places, _step(busy, [each._take() for each in busy]), strict=True):
+        frames = measure([each._state.front for each in busy], [each._take() for each in busy])
+        for place, new in zip(places, _annotate(busy, frames), strict=True):
             events[place] += new
     return events
 
 
-def _step(analyzers: Sequence[Analyzer], chunks: Sequence[Floats]) -> list[list[Message]]:
-    frames = measure([each._state.front for each in analyzers], chunks)
+def _annotate(analyzers: Sequence[Analyzer], frames: Sequence[Frames]) -> list[list[Message]]:
     events: list[list[Message]] = [[] for _ in analyzers]
-    for kind in {type(each._annotator) for each in analyzers}:
-        places = [place for place, each in enumerate(analyzers) if type(each._annotator) is kind]
+    by_mode: defaultdict[type[Annotator], list[int]] = defaultdict(list)
+    for place, analyzer in enumerate(analyzers):
+        by_mode[type(analyzer._annotator)].append(place)
+    for kind, places in by_mode.items():
         found = kind.step_all(
             [analyzers[place]._annotator for place in places], [frames[place] for place in places]
         )
@@ -227,7 +238,7 @@ def _step(analyzers: Sequence[Analyzer], chunks: Sequence[Floats]) -> list[list[
             analyzer, own = analyzers[place], frames[place]
             if analyzer.settings.frames and len(own):
                 events[place] += analyzer._stamp([frame_tracks(own)])
-            if due := analyzer._state.room.step(own) + due:
+            if due := [*analyzer._state.room.step(own), *due]:
                 due.sort(key=itemgetter(0))
                 events[place] += analyzer._stamp(event for _, event in due)
     return events

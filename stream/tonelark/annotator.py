@@ -28,6 +28,11 @@ class Annotator(ABC):
     @abstractmethod
     def __init__(self, settings: Settings) -> None: ...
 
+    @property
+    def awaited(self) -> int:
+        """The first frame that can end a token, word or sentence. Audio may gather until then."""
+        return 0
+
     @abstractmethod
     def step(self, frames: Frames) -> list[Due]:
         """Take the next frames, of which there may be none."""

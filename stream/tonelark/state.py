@@ -10,8 +10,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
-Doubles = NDArray[np.float64]
+from tonelark_models.arrays import Doubles as Doubles
+from tonelark_models.arrays import Floats as Floats
+
 T = TypeVar("T")
 
 

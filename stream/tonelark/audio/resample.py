@@ -17,7 +17,7 @@ from tonelark.state import Floats, no_floats
 RATE = 16_000
 _ZERO_CROSSINGS = 10
 _KAISER_BETA = 6
-_SHORTEST_PERIOD = 32
+_SHORTEST_PERIOD = 80
 """Periods overlap by the filter's length, so short ones would copy each sample many times."""
 
 

@@ -24,13 +24,14 @@ def as_samples(chunk: NDArray[Any], channels: int) -> Floats:
             "Give one row a sample and one column a channel.",
         )
     if chunk.dtype.kind == "i" and chunk.itemsize <= 4:
-        scaled: Floats = np.multiply(chunk, 2.0 ** (1 - 8 * chunk.itemsize), dtype=np.float32)
+        scaled = chunk.astype(np.float32)
+        scaled *= 2.0 ** (1 - 8 * chunk.itemsize)
         return scaled
     if chunk.dtype.kind != "f":
         raise TonelarkError(
             "bad_audio", f"Audio of type {chunk.dtype} is ambiguous. Give floats, int16 or int32."
         )
-    if not np.abs(chunk).max(initial=0) <= _LARGEST:
+    if not -_LARGEST <= float(chunk.min(initial=0)) <= float(chunk.max(initial=0)) <= _LARGEST:
         raise TonelarkError(
             "bad_audio",
             "The audio holds NaN, infinite or huge samples. "

@@ -1,7 +1,7 @@
 """The published method's two raw pitch tracks: autocorrelation and cepstrum."""
 
 import numpy as np
-import scipy.fft
+import scipy
 
 from tonelark.frames.spectrum import FREQUENCIES, TAPER
 from tonelark.state import Floats

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from tonelark.frames import listener, table
 from tonelark.frames.classic_pitch import classic_pitch
-from tonelark.frames.listener import LOOK_AHEAD
+from tonelark.frames.listener import LOOK_AHEAD, STRIDE
 from tonelark.frames.spectrum import HOP, WINDOW, centroids, levels, magnitudes
 from tonelark.frames.table import Frames
 from tonelark.state import Doubles, Floats, no_floats
@@ -16,6 +16,11 @@ from tonelark.state import Doubles, Floats, no_floats
 BATCH_FRAMES = 400
 """More than this at once no longer fits the processor's cache."""
 _FULL_SCALE = 0.98
+_NO_ROWS = no_floats(table.COLUMNS)
+
+# glibc hands large blocks back to the system, and faulting them in again for every batch adds a
+# quarter to the analyzer's cost. Freeing one block of this size makes it keep the smaller ones.
+np.empty(2**23, np.uint8)
 
 
 class FrontEnd(Struct):
@@ -31,31 +36,39 @@ class FrontEnd(Struct):
     memory: Floats = field(default_factory=listener.blank_memory)
     extremes: Doubles = field(default_factory=listener.blank_extremes)
 
-    def padding(self) -> Floats:
-        """Silence that brings out the frames still waiting at the end of a stream."""
+    def finish(self) -> Frames:
+        """The frames still waiting at the end of a stream, which some silence brings out."""
         if not len(self.tail):
-            return no_floats()
-        return np.full(WINDOW // 2 + LOOK_AHEAD * HOP - 1, self.tail[-HOP:].mean())
+            return Frames(0, _NO_ROWS)
+        stop = self.measured + len(range(WINDOW // 2, len(self.tail), HOP))
+        silence = np.full(samples_for(STRIDE), self.tail[-HOP:].mean())
+        [frames] = measure([self], [silence])
+        frames.rows = frames.rows[: stop - frames.first]
+        return frames
+
+
+def samples_for(frame: int) -> int:
+    """How much of a stream must have arrived before this frame can be decided."""
+    return (frame + LOOK_AHEAD) * HOP + WINDOW // 2
 
 
 def measure(fronts: Sequence[FrontEnd], chunks: Sequence[Floats]) -> list[Frames]:
     """Give each front end its next 16 kHz samples, and return the frames that they complete."""
     results = []
-    by_count: defaultdict[tuple[int, bool], list[int]] = defaultdict(list)
-    for place, (front, chunk) in enumerate(zip(fronts, chunks, strict=True)):
+    alike: defaultdict[tuple[int, bool], list[tuple[FrontEnd, Frames]]] = defaultdict(list)
+    for front, chunk in zip(fronts, chunks, strict=True):
         if not len(front.tail) and len(chunk):
             front.tail = np.full(WINDOW // 2, chunk[0])
         front.tail = np.concatenate((front.tail, chunk))
-        if len(front.tail) >= WINDOW:
-            by_count[(len(front.tail) - WINDOW) // HOP + 1, front.classic].append(place)
-        results.append(Frames(max(front.measured - LOOK_AHEAD, 0), _NO_ROWS, chunk))
-    for (count, _), places in by_count.items():
+        results.append(frames := Frames(max(front.measured - LOOK_AHEAD, 0), _NO_ROWS, chunk))
+        if (count := ((len(front.tail) - WINDOW) // HOP + 1) // STRIDE * STRIDE) > 0:
+            alike[count, front.classic].append((front, frames))
+    for (count, _), group in alike.items():
         together = max(1, BATCH_FRAMES // count)
-        for offset in range(0, len(places), together):
-            batch = places[offset : offset + together]
-            measured = _measure_equal([fronts[place] for place in batch], count)
-            for place, rows in zip(batch, measured, strict=True):
-                results[place].rows = rows
+        for first in range(0, len(group), together):
+            batch, outputs = zip(*group[first : first + together], strict=True)
+            for frames, rows in zip(outputs, _measure_equal(batch, count), strict=True):
+                frames.rows = rows
     return results
 
 
@@ -63,34 +76,21 @@ def measure_whole(samples: Floats, *, classic: bool = False) -> Frames:
     """The frames of a whole 16 kHz recording, as a stream would have them."""
     front, size = FrontEnd(classic), BATCH_FRAMES * HOP
     parts = [measure([front], [samples[at : at + size]])[0] for at in range(0, len(samples), size)]
-    parts += measure([front], [front.padding()])
-    return Frames(0, np.concatenate([part.rows for part in parts]), samples)
+    return Frames(0, np.concatenate([part.rows for part in (*parts, front.finish())]), samples)
 
 
-_NO_ROWS = no_floats(table.COLUMNS)
-
-
-def _measure_equal(fronts: list[FrontEnd], count: int) -> list[Floats]:
+def _measure_equal(fronts: Sequence[FrontEnd], count: int) -> list[Floats]:
+    """Measure `count` more frames of each stream, and give the rows that are then decided."""
     audio = np.array([front.tail[: WINDOW + (count - 1) * HOP] for front in fronts])
     spectra = magnitudes(audio)
-    flat = spectra.reshape(-1, spectra.shape[-1])
-    fresh = np.zeros((len(flat), table.COLUMNS), np.float32)
-    fresh[:, table.INTENSITY], fresh[:, table.MEL] = levels(flat)
-    fresh[:, table.CENTROID] = centroids(flat)
-    if fronts[0].classic:
-        fresh[:, table.CLASSIC_PITCH] = classic_pitch(flat)
-    centres = np.abs(audio[:, (WINDOW - HOP) // 2 :][:, : count * HOP])
-    if centres.max() >= _FULL_SCALE:
-        fresh[:, table.CLIPPED] = (centres.reshape(-1, HOP) >= _FULL_SCALE).sum(axis=1)
-    new_rows = fresh.reshape(len(fronts), count, -1)
-
-    rows = np.concatenate((np.array([front.waiting for front in fronts]), new_rows), axis=1)
+    fresh = _acoustics(audio, spectra, fronts[0].classic)
     heights, extremes = listener.relative_levels(
-        new_rows[..., table.INTENSITY],
+        fresh[..., table.INTENSITY],
         np.array([front.measured for front in fronts]),
         np.array([front.extremes for front in fronts]),
     )
-    shape = new_rows[..., table.MEL] - new_rows[..., table.INTENSITY, None]
+    shape = fresh[..., table.MEL] - fresh[..., table.INTENSITY, None]
+    rows = np.concatenate(([front.waiting for front in fronts], fresh), axis=1)
     rows[:, :count, table.HEARD], memories = listener.listen(
         spectra, shape, heights, np.array([front.memory for front in fronts])
     )
@@ -104,3 +104,18 @@ def _measure_equal(fronts: list[FrontEnd], count: int) -> list[Floats]:
         front.extremes = own_extremes.copy()
         front.measured += count
     return decided
+
+
+def _acoustics(audio: Floats, spectra: Floats, classic: bool) -> Floats:
+    """Rows (streams, frames, columns) with all but the listener's columns filled in."""
+    streams, count, bins = spectra.shape
+    flat = spectra.reshape(-1, bins)
+    rows = np.zeros((len(flat), table.COLUMNS), np.float32)
+    rows[:, table.INTENSITY], rows[:, table.MEL] = levels(flat)
+    rows[:, table.CENTROID] = centroids(flat)
+    if classic:
+        rows[:, table.CLASSIC_PITCH] = classic_pitch(flat)
+    centres = np.abs(audio[:, (WINDOW - HOP) // 2 :][:, : count * HOP])
+    if centres.max() >= _FULL_SCALE:
+        rows[:, table.CLIPPED] = (centres.reshape(-1, HOP) >= _FULL_SCALE).sum(axis=1)
+    return rows.reshape(streams, count, -1)

@@ -3,7 +3,6 @@
 import numpy as np
 from msgspec import Struct, field
 
-from tonelark.annotator import Due
 from tonelark.events import AudioWarning, WarningCode
 from tonelark.frames import table
 from tonelark.frames.table import Frames
@@ -14,6 +13,8 @@ _PERIOD = 100
 _REPEAT_AFTER = 30 * _PERIOD
 _DEAD_DB, _FAINT_DB, _LOUD_DB = 0, 42, 66
 _LEAST_CONTRAST_DB = 12
+# A file normalised to full scale touches it for a sample or two without being clipped.
+_CLIPPED_SAMPLES = 5
 _WATCHED = slice(table.CLIPPED + 1)
 
 # The periods in a row that a condition must hold for, and what to do about it.
@@ -23,6 +24,8 @@ _WARNINGS: dict[WarningCode, tuple[int, str]] = {
     "too_quiet": (2, "The voice is very faint. Raise the gain, or move the microphone closer."),
     "noisy": (4, "The room is nearly as loud as the voice. Move the microphone closer."),
 }
+_Warnings = list[tuple[int, AudioWarning]]
+"""Each with the frame that decided it."""
 
 
 class RoomWatch(Struct):
@@ -34,7 +37,7 @@ class RoomWatch(Struct):
     runs: dict[WarningCode, int] = field(default_factory=dict)
     warned: dict[WarningCode, int] = field(default_factory=dict)
 
-    def step(self, frames: Frames) -> list[Due]:
+    def step(self, frames: Frames) -> _Warnings:
         if not len(frames):
             return []
         self.pending.append(frames.rows[:, _WATCHED].copy())
@@ -55,11 +58,11 @@ class RoomWatch(Struct):
         )
         return [due for summary in summaries for due in self._judge(*summary)]
 
-    def finish(self) -> list[Due]:
+    def finish(self) -> _Warnings:
         clipped = any(is_clipped(Frames(0, rows)) for rows in self.pending)
         return self._warn({"clipping": clipped})
 
-    def _judge(self, loudest: float, background: float, voice: float, clipped: float) -> list[Due]:
+    def _judge(self, loudest: float, background: float, voice: float, clipped: float) -> _Warnings:
         self.judged += _PERIOD
         conditions: dict[WarningCode, bool] = {
             "clipping": clipped >= _CLIPPED_SAMPLES,
@@ -72,8 +75,8 @@ class RoomWatch(Struct):
         conditions["noisy"] = background > limit
         return self._warn(conditions)
 
-    def _warn(self, conditions: dict[WarningCode, bool]) -> list[Due]:
-        due: list[Due] = []
+    def _warn(self, conditions: dict[WarningCode, bool]) -> _Warnings:
+        due: _Warnings = []
         for code, holds in conditions.items():
             self.runs[code] = self.runs.get(code, 0) + 1 if holds else 0
             needed, message = _WARNINGS[code]
@@ -83,10 +86,6 @@ class RoomWatch(Struct):
                 warning = AudioWarning(time=seconds_at(self.judged), code=code, message=message)
                 due.append((self.judged - 1, warning))
         return due
-
-
-# A file normalised to full scale touches it for a sample or two without being clipped.
-_CLIPPED_SAMPLES = 5
 
 
 def is_clipped(frames: Frames) -> bool:

@@ -1,9 +1,7 @@
 """Each frame's spectrum, and the measurements that are weighted sums of it."""
 
 import numpy as np
-import scipy.fft
 import scipy.sparse
-from numpy.lib.stride_tricks import as_strided
 
 from tonelark.audio.resample import RATE
 from tonelark.frames.table import MEL_BANDS
@@ -20,6 +18,9 @@ _SILENCE = np.float32(0.01)
 _HANN = np.sin(np.pi * (np.arange(WINDOW) + 0.5) / WINDOW) ** 2
 # Scaled so that the bins' powers add up to the mean square on Praat's scale.
 TAPER = (_HANN * np.sqrt(2 / FFT_SIZE / np.sum(_HANN**2)) / _HEARING_THRESHOLD).astype(np.float32)
+_AVERAGE = TAPER / TAPER.sum()
+# NumPy stays in single precision, which is seven times faster, only if it normalises the transform.
+_PADDED_TAPER = np.pad(TAPER, (0, FFT_SIZE - WINDOW)) * np.float32(np.sqrt(FFT_SIZE))
 
 _MEL_EDGES: Doubles = np.geomspace(700 + 80, 700 + 7600, MEL_BANDS + 2) - 700
 MEL_CENTRES = _MEL_EDGES[1:-1]
@@ -35,16 +36,16 @@ _MOMENTS = np.stack((_ABOVE_HUM, _ABOVE_HUM * FREQUENCIES)).astype(np.float32)
 def magnitudes(audio: Floats) -> Floats:
     """Spectra (streams, frames, bins) of every whole window of `audio` (streams, samples)."""
     count = (audio.shape[1] - WINDOW) // HOP + 1
-    row, sample = audio.strides
-    windows = as_strided(audio, (len(audio), count, WINDOW), (row, HOP * sample, sample))
-    padded = np.zeros((len(audio), count, FFT_SIZE), np.float32)
-    tapered = padded[..., :WINDOW]
+    longer = np.zeros((len(audio), audio.shape[1] + FFT_SIZE - WINDOW), np.float32)
+    longer[:, : audio.shape[1]] = audio
+    row, sample = longer.strides
+    shape, strides = (len(audio), count, FFT_SIZE), (row, HOP * sample, sample)
+    windows = np.ndarray(shape, np.float32, longer, strides=strides)
     # An offset would leak into the lowest bands.
-    offsets = np.vecdot(windows, TAPER) / TAPER.sum()
-    np.subtract(windows, offsets[..., None], out=tapered)
-    tapered *= TAPER
-    spectra: Floats = np.abs(scipy.fft.rfft(padded))
-    return spectra
+    tapered = windows - np.vecdot(windows[..., :WINDOW], _AVERAGE)[..., None]
+    tapered *= _PADDED_TAPER
+    spectra: Floats = np.abs(np.fft.rfft(tapered.reshape(-1, FFT_SIZE), norm="ortho"))
+    return spectra.reshape(len(audio), count, len(FREQUENCIES))
 
 
 def levels(spectra: Floats) -> tuple[Floats, Floats]:

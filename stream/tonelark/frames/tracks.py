@@ -5,7 +5,7 @@ from math import isnan
 import numpy as np
 
 from tonelark.events import FrameTracks
-from tonelark.frames.envelope import formants
+from tonelark.frames.envelope import HIGH_PITCH, formants
 from tonelark.frames.table import STEP, Frames
 from tonelark.state import Doubles, Floats
 
@@ -20,10 +20,10 @@ def reported(values: Floats | Doubles) -> list[float | None]:
 
 def frame_tracks(frames: Frames) -> FrameTracks:
     f0 = frames.f0
-    voiced = ~np.isnan(f0)
     resonances = np.full((len(frames), 2), np.nan)
-    if voiced.any():
-        resonances[voiced] = formants(frames.mel[voiced])
+    for high, voiced in ((False, f0 <= HIGH_PITCH), (True, f0 > HIGH_PITCH)):
+        if voiced.any():
+            resonances[voiced] = formants(frames.mel[voiced], high=high)
     return FrameTracks(
         start=seconds_at(frames.first),
         step=STEP,

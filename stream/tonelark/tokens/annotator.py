@@ -30,6 +30,10 @@ class _State(Struct):
     vowels: dict[str, int] = field(default_factory=dict)
     genders: dict[str, int] = field(default_factory=dict)
 
+    @property
+    def cutter(self) -> GivenIntervals | Endpointer:
+        return self.given or self.endpointer
+
 
 class TokenAnnotator(Annotator):
     state: _State
@@ -41,8 +45,12 @@ class TokenAnnotator(Annotator):
         self.needs_classic_pitch = self._labeller.needs_classic_pitch
         self.state = _State(None if settings.intervals is None else _given(settings.intervals))
 
+    @property
+    def awaited(self) -> int:
+        return self.state.cutter.awaited
+
     def step(self, frames: Frames) -> list[Due]:
-        cuts = (self.state.given or self.state.endpointer).step(frames)
+        cuts = self.state.cutter.step(frames)
         return [(cut.decided, event) for cut in cuts for event in self._annotate(cut)]
 
     def mark(self, sentence: int, time: float) -> None:
@@ -50,8 +58,7 @@ class TokenAnnotator(Annotator):
 
     def finish(self, seconds: float) -> list[Annotation]:
         state = self.state
-        cuts = (state.given or state.endpointer).finish()
-        events = [event for cut in cuts for event in self._annotate(cut, seconds)]
+        events = [event for cut in state.cutter.finish() for event in self._annotate(cut, seconds)]
         summary = Summary(
             seconds=seconds,
             speech_seconds=min(seconds_at(state.speech_frames), seconds),
