@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tonelark.errors import TonelarkError
 from tonelark.protocol import Encoding
+from tonelark_clients import portaudio
 
 BLOCK_SECONDS = 0.04
 _BACKLOG_SECONDS = 60
@@ -33,48 +34,6 @@ class Gap(NamedTuple):
 Block = NDArray[Any] | Gap
 
 
-class InputDevice(NamedTuple):
-    name: str
-    system: str
-    rate: int
-    channels: int
-    default: bool
-
-
-def input_devices() -> list[InputDevice]:
-    sounddevice = _sounddevice()
-    return [
-        InputDevice(
-            device["name"],
-            sounddevice.query_hostapis(device["hostapi"])["name"],
-            round(device["default_samplerate"]),
-            device["max_input_channels"],
-            device["index"] == sounddevice.default.device[0],
-        )
-        for device in sounddevice.query_devices()
-        if device["max_input_channels"]
-    ]
-
-
-def choose(devices: list[InputDevice], wanted: str | None) -> InputDevice:
-    """By part of its name, since devices' numbers change from one boot to the next."""
-    if not devices:
-        raise TonelarkError(
-            "no_microphone", "There is no microphone. Plug one in, or try `tonelark demo`."
-        )
-    if wanted is None:
-        return max(devices, key=lambda device: device.default)
-    matches = [device for device in devices if device.name.casefold() == wanted.casefold()]
-    matches = matches or [each for each in devices if wanted.casefold() in each.name.casefold()]
-    # Windows lists one microphone once for each of its audio systems.
-    matches = [device for device in matches if device.system == matches[0].system]
-    if len(matches) == 1:
-        return matches[0]
-    names = "; ".join(dict.fromkeys(device.name for device in matches or devices))
-    problem = "Several microphones match" if matches else "No microphone matches"
-    raise TonelarkError("no_microphone", f"{problem} '{wanted}'. Choose from: {names}.")
-
-
 class Microphone:
     """Gives int16 blocks of shape (time, channels) at the device's own rate, and any `Gap`."""
 
@@ -88,7 +47,7 @@ class Microphone:
         self._backlog: deque[Block] = deque()
         self._dropped = 0
         self._arrived = asyncio.Event()
-        self._stopped = False
+        self._stopped = self._tried = False
 
     @property
     def connected(self) -> bool:
@@ -154,35 +113,30 @@ class Microphone:
 
     async def _reopen(self) -> bool:
         with suppress(TonelarkError):
-            await asyncio.to_thread(self._open, afresh=True)
+            await asyncio.to_thread(self._open)
         return self.connected
 
-    def _open(self, *, afresh: bool = False) -> None:
-        sounddevice = _sounddevice()
+    def _open(self) -> None:
+        sounddevice = portaudio.library()
+        self._close()
         try:
-            if afresh:
-                self._close()
-                # PortAudio lists the devices only when it starts.
-                with suppress(sounddevice.PortAudioError):
-                    sounddevice._terminate()
-                sounddevice._initialize()
-            device = choose(input_devices(), self._wanted)
-            self.name = device.name
+            if self._tried:
+                portaudio.rescan()
+            self._tried = True
+            device = portaudio.choose(portaudio.input_devices(), self._wanted)
+            self.name, self.rate = device.name, self.rate or device.rate
             # Two channels, because an interface's microphone may be in either socket.
-            self.rate, self.channels = (
-                self.rate or device.rate,
-                self.channels or min(device.channels, 2),
-            )
+            self.channels = self.channels or min(device.channels, 2)
             self._stream = sounddevice.InputStream(
                 self.rate,
                 round(self._block_seconds * self.rate),
-                f"{device.name}, {device.system}",
+                device.number,
                 self.channels,
                 "int16",
                 callback=self._on_audio_thread,
             )
             self._stream.start()
-        except (sounddevice.PortAudioError, ValueError) as error:
+        except sounddevice.PortAudioError as error:
             self._close()
             raise TonelarkError(
                 "no_microphone",
@@ -194,14 +148,3 @@ class Microphone:
         stream, self._stream = self._stream, None
         if stream is not None:
             stream.close()
-
-
-def _sounddevice() -> Any:
-    try:
-        import sounddevice  # Late, because servers have no PortAudio.
-    except OSError:
-        raise TonelarkError(
-            "no_microphone",
-            "Microphones need the PortAudio library. On Debian: sudo apt install libportaudio2",
-        ) from None
-    return sounddevice

@@ -10,7 +10,8 @@ import pytest
 from tonelark import TonelarkError
 from tonelark.synthesis import token_session
 from tonelark_clients import microphone
-from tonelark_clients.microphone import Gap, InputDevice, Microphone, choose
+from tonelark_clients.microphone import Gap, Microphone
+from tonelark_clients.portaudio import InputDevice, choose, rescan
 
 DEVICES = [
     InputDevice("Built-in", "MME", 44_100, 2, False),
@@ -43,10 +44,7 @@ def attached(virtual_microphone, monkeypatch):
     """Makes the virtual microphone the only one in this process."""
     for name in ("ALSA_CONFIG_PATH", "PULSE_SERVER", "PULSE_COOKIE"):
         monkeypatch.setenv(name, virtual_microphone.env[name])
-    import sounddevice
-
-    sounddevice._terminate()
-    sounddevice._initialize()
+    rescan()
     return virtual_microphone
 
 
@@ -73,6 +71,12 @@ async def test_a_device_that_gives_only_zeros_is_opened_again(attached, monkeypa
 
 def test_devices_lists_the_microphone(attached, tonelark):
     assert attached.name in tonelark("devices").out
+
+
+def test_listen_with_a_wrong_name_lists_the_microphones(attached, tonelark):
+    outcome = tonelark("listen", "--input", "rode")
+    assert outcome.status == 1
+    assert f"No microphone matches 'rode'. Choose from: {attached.name}" in outcome.err
 
 
 def test_listen_labels_speech_outlives_an_unplugging_and_ends_well_at_ctrl_c(

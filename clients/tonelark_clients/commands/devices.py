@@ -7,11 +7,11 @@ from tonelark_clients.terminal import counted, printable
 
 def devices() -> None:
     """List the microphones."""
-    from tonelark_clients.microphone import input_devices
+    from tonelark_clients.portaudio import input_devices
 
     found = input_devices()
     width = max((len(device.name) for device in found), default=0)
-    for name, system, rate, channels, default in found:
+    for name, system, rate, channels, default, _ in found:
         facts = f"{system}, {rate} Hz, {counted(channels, 'channel')}"
         echo(f"{'*' if default else ' '} {printable(name):{width}}  {facts}")
     if found:
