@@ -11,7 +11,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 from urllib.parse import quote, unquote, urlsplit
 
 import aiomqtt
@@ -20,6 +20,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from tonelark.errors import TonelarkError
+from tonelark.events import Annotation, Message, Syllable
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,11 @@ def topic(device: str, *levels: str) -> str:
 
 def device_of(device_topic: str) -> str:
     return unquote(device_topic.split("/")[1])
+
+
+def is_published(message: Message) -> TypeGuard[Annotation]:
+    """Syllables, at several a second, would flood small subscribers."""
+    return isinstance(message, Annotation) and not isinstance(message, Syllable)
 
 
 @dataclass(frozen=True)

@@ -52,12 +52,15 @@ async def test_a_recorder_killed_while_offline_delivers_everything_after_its_res
     assert second.returncode == 0
 
 
-async def test_it_hears_again_after_its_microphone_was_unplugged(
+async def test_it_hears_a_microphone_that_comes_late_and_is_unplugged_for_a_while(
     record, broker, virtual_microphone, syllables_file
 ):
     microphone = virtual_microphone
+    microphone.unplug()
     async with broker.listen("tonelark/room/#") as messages:
         record("--mqtt", broker.url, "--input", microphone.name, env=microphone.env)
+        await heard_until(messages, "health", problem="no_microphone")
+        microphone.plug()
         await heard_until(messages, "health", state="listening")
         microphone.unplug()
         await heard_until(messages, "health", state="no_microphone")
@@ -66,6 +69,13 @@ async def test_it_hears_again_after_its_microphone_was_unplugged(
         microphone.play(syllables_file)
         heard = await heard_until(messages, "token")
     assert heard[-1][1]["index"] == 0
+
+
+def test_a_file_that_the_service_refuses_is_a_failure(tonelark, site, syllables_file, tmp_path):
+    options = "--device=room", "--server", site.url, "--key=wrong", "--data", tmp_path / "spool"
+    outcome = tonelark("record", *options, "--input", syllables_file)
+    assert outcome.status == 1
+    assert "key is unknown" in outcome.err
 
 
 def test_the_command_line_wins_over_the_environment_and_that_over_the_file(

@@ -90,8 +90,11 @@ async def test_it_listens_at_once_and_publishes_what_the_analyzer_gives(
     assert dict(heard)["tonelark/room/health"]["spooled"] == 0
 
 
-async def test_commands_start_and_end_a_reading(start_recorder, broker, messages, teacher):
-    await start_recorder(room := Room(), broker.url, wait=True)
+@pytest.mark.parametrize("feed_service", [False, True])
+async def test_commands_start_and_end_a_reading_whose_syllables_are_not_published(
+    start_recorder, broker, messages, teacher, feed_service
+):
+    await start_recorder(room := Room(), broker.url, wait=True, feed_service=feed_service)
     await heard_until(messages, "health", state="waiting")
     await teacher(type="start", mode="reading", speaker="Zoë", text="The cat sat.", language="de")
     await heard_until(messages, "health", state="listening")

@@ -28,9 +28,8 @@ class Health:
     def __init__(self, spool: Spool, clock: Clock) -> None:
         self._spool, self._clock = spool, clock
         self._began = time.monotonic()
-        self._version = version("tonelark")
         self._news: dict[str, str | None] = dict.fromkeys(("microphone", "warning", "problem"))
-        self._news["state"] = "no_microphone"
+        self._news |= {"state": "no_microphone", "version": version("tonelark")}
         self._logged = ""
         self._changed = asyncio.Event()
 
@@ -72,7 +71,6 @@ class Health:
             "clock": "set" if self._clock.is_set else "unset",
             "time": datetime.now(UTC).replace(microsecond=0),
             "uptime": round(time.monotonic() - self._began),
-            "version": self._version,
         }
         return msgspec.json.encode(self._news | figures)
 

@@ -8,8 +8,8 @@ from datetime import timedelta
 
 import aiomqtt
 
-from tonelark.events import Annotation, Message, Syllable
-from tonelark.mqtt import publish_all, topic
+from tonelark.events import Message
+from tonelark.mqtt import is_published, publish_all, topic
 from tonelark.protocol import Stored
 from tonelark_clients.recorder.compact import compact
 from tonelark_clients.recorder.spool import Entry, Spool
@@ -38,14 +38,7 @@ class Outbox:
             self.empty.set()
 
     def add(self, events: Iterable[Message]) -> None:
-        # Syllables would flood small subscribers, but a service stores the whole record.
-        annotations = [
-            event
-            for event in events
-            if isinstance(event, Annotation)
-            and (self._feed_service or not isinstance(event, Syllable))
-        ]
-        if annotations:
+        if annotations := list(filter(is_published, events)):
             self.spool.add(annotations)
             self.empty.clear()
             self._added.set()

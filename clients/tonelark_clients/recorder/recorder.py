@@ -130,7 +130,8 @@ class Recorder:
         fields |= {"encoding": source.encoding, "ca_file": options.ca_file}
         open_stream = partial(Stream, options.server, options.key, **fields)
         open_stream()  # Refuses a bad address or field now, and not at every retry.
-        relay = Relay(open_stream, self._health.notice, self._health.report)
+        strict = isinstance(source, FileSource)
+        relay = Relay(open_stream, self._health.notice, self._health.report, strict=strict)
         self._relays.append(self._tasks.create_task(relay.run()))
         if len(self._relays) > _MAX_RELAYS:
             self._relays.popleft().cancel()

@@ -55,15 +55,21 @@ class Analysis:
 
 
 class Relay:
-    """To a service. If that stream cannot be opened or resumed, a new one takes its place."""
+    """To a service. If that stream cannot be opened or resumed, a new one takes its place.
+
+    With `strict`, as for a file, a refusal or audio that is given up on raises.
+    """
 
     def __init__(
         self,
         open_stream: Callable[[], Stream],
         emit: Emit,
         report: Callable[[TonelarkError], None],
+        *,
+        strict: bool,
     ) -> None:
         self._open_stream, self._emit, self._report = open_stream, emit, report
+        self._strict = strict
         self._waiting: asyncio.Queue[Block | Mark | None] = asyncio.Queue()
         self._lost_seconds = 0.0
         self._ended = False
@@ -91,9 +97,12 @@ class Relay:
                         self._emit([event])
                 return
             except TonelarkError as error:
-                self._report(error)
                 passing = isinstance(error, Interrupted)
-                if self._ended and (self._waiting.empty() or not passing):
+                hopeless = not passing or (self._ended and self._waiting.empty())
+                if hopeless and self._strict:
+                    raise
+                self._report(error)
+                if hopeless and self._ended:
                     return
                 await asyncio.sleep(_RETRY_SECONDS if passing else _RETRY_REFUSED_SECONDS)
 

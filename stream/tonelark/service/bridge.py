@@ -12,8 +12,8 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
 from tonelark.errors import TonelarkError
-from tonelark.events import Annotation, Message, Syllable, decode_event
-from tonelark.mqtt import Broker, device_of, publish_all, stay_connected, topic
+from tonelark.events import Annotation, Message, decode_event
+from tonelark.mqtt import Broker, device_of, is_published, publish_all, stay_connected, topic
 from tonelark.protocol import MAX_MESSAGE_BYTES, RecorderStatus, Stored, parse_request
 from tonelark.service.metrics import Metrics
 from tonelark.service.viewers import Progress, Viewers
@@ -112,7 +112,7 @@ class Bridge:
         self, progress: Progress, messages: Sequence[Message], payloads: Sequence[bytes]
     ) -> None:
         for message, payload in zip(messages, payloads, strict=True):
-            if isinstance(message, Annotation) and not isinstance(message, Syllable):
+            if is_published(message):
                 where = topic(progress.device, "events", message.type)
                 self.outbox.put(where, payload, progress.stream)
 
