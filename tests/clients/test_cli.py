@@ -4,9 +4,10 @@ import sys
 from tonelark_clients.cli import COMMANDS
 
 
-def test_help_lists_every_command(tonelark):
+def test_help_lists_every_command_with_its_whole_summary(tonelark):
     listed = tonelark("--help").out.partition("Commands:")[2].strip().splitlines()
     assert [line.split()[0] for line in listed] == list(COMMANDS)
+    assert [line for line in listed if line.endswith("...")] == []
 
 
 def test_help_loads_nothing_heavy():

@@ -36,10 +36,15 @@ def test_stream_uses_the_service_that_is_already_running(tonelark, take, serve, 
     outcome = tonelark("stream", take, "--fast", "--speaker", "[red]Ann")
     assert "Started a service" not in outcome.err
     assert outcome.out.splitlines()[-1].startswith("2 tokens")
-    assert (
-        httpx.get(f"{service.url}/v1/streams", trust_env=False).json()["items"][0]["speaker"]
-        == "[red]Ann"
-    )
+    [stored] = httpx.get(f"{service.url}/v1/streams", trust_env=False).json()["items"]
+    assert (stored["speaker"], stored["title"]) == ("[red]Ann", "take.wav")
+
+
+def test_a_service_that_needs_a_key_says_where_to_give_it(tonelark, take):
+    tonelark("keys", "create", "Owner")
+    outcome = tonelark("stream", take)
+    assert outcome.status == 1
+    assert "TONELARK_KEY" in outcome.err
 
 
 def test_a_named_service_that_is_not_there_is_an_error(tonelark, take):

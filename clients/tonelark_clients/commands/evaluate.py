@@ -8,9 +8,10 @@ import typer
 
 from tonelark.errors import TonelarkError
 from tonelark_clients.commands.learn_reading import evaluate_reading
+from tonelark_clients.commands.options import items
 from tonelark_clients.commands.train import INDEX_HELP
 
-app = typer.Typer(help="Score models on labelled recordings.", rich_markup_mode=None)
+app = typer.Typer(help="Score models on labelled recordings.")
 
 
 @app.command()
@@ -59,7 +60,7 @@ def tokens(
         raise TonelarkError("bad_settings", "Give --speakers to cross-validate, or --model.")
     if conditions and not model:
         raise TonelarkError("bad_settings", "--conditions is for a trained model. Give --model.")
-    if not all(size.isdecimal() for size in _items(speakers)):
+    if not all(size.isdecimal() for size in items(speakers)):
         raise TonelarkError("bad_settings", "--speakers takes whole numbers, such as 2,10,15.")
     from rich.console import Console
 
@@ -68,15 +69,15 @@ def tokens(
     from tonelark.learn.tokens.evaluate import compare_classifiers, compare_models
     from tonelark.learn.tokens.index import by_speaker, read_index, select
 
-    inventory = _items(vowels) or None
+    inventory = items(vowels) or None
     takes = select(read_index(index), inventory, per_speaker)
     if model:
-        names = _items(conditions) or ["quiet"]
+        names = items(conditions) or ["quiet"]
         if names == ["all"]:
             names = [name for name in NAMES if corpora or name != "babble"]
         comparing = compare_models(takes, model, names, inventory, corpora, out)
     else:
-        sizes = [int(size) for size in _items(speakers)] or [len(by_speaker(takes)) - 1]
+        sizes = [int(size) for size in items(speakers)] or [len(by_speaker(takes)) - 1]
         comparing = compare_classifiers(takes, sizes, repeats, out)
     with Console(stderr=True).status(f"Evaluating on {len(takes):,} tokens"):
         tables = dict(comparing)
@@ -88,7 +89,3 @@ def tokens(
 
 
 app.command("reading")(evaluate_reading)
-
-
-def _items(listed: str | None) -> list[str]:
-    return (listed or "").replace(",", " ").split()

@@ -31,7 +31,7 @@ def export(
     data: Data = None,
     database: Database = None,
 ) -> None:
-    """Write stored sessions, with their corrections, for Praat, ELAN, R or a spreadsheet."""
+    """Write stored sessions for Praat, ELAN, R or a spreadsheet."""
     from tonelark.store import exports, studies
     from tonelark.store.recordings import recordings
     from tonelark.store.streams import STREAMS, StreamFilter

@@ -6,7 +6,7 @@ import typer
 
 from tonelark_clients.commands.data_options import Data, Database, open_store
 
-app = typer.Typer(help="Make, list and revoke access keys.", no_args_is_help=True)
+app = typer.Typer(help="Make, list and revoke access keys.")
 
 
 @app.command()

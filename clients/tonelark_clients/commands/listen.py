@@ -27,7 +27,7 @@ def listen(
     """Annotate a microphone, live."""
     import asyncio
 
-    from tonelark_clients.live import run_session
+    from tonelark_clients.commands.live_session import run_session
     from tonelark_clients.microphone import Microphone
 
     asyncio.run(run_session(Microphone(microphone), analysis.settings(), session, seconds))

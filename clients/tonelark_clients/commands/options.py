@@ -78,9 +78,9 @@ class Analysis:
         if misplaced := sorted(its_own & given.keys()):
             raise TonelarkError("bad_settings", f"--{misplaced[0]} needs --mode {other}.")
         if self.vowels is not None:
-            given["vowels"] = _items(self.vowels)
+            given["vowels"] = items(self.vowels)
         if self.syllables is not None:
-            given["syllables"] = [int(n) if n.isdecimal() else n for n in _items(self.syllables)]
+            given["syllables"] = [int(n) if n.isdecimal() else n for n in items(self.syllables)]
         if pairs := given.pop("pronounce", None):
             given["pronunciations"] = dict(map(_pronunciation, pairs))
         if given.pop("passage", None):
@@ -127,7 +127,7 @@ class Session:
     keep_audio: Annotated[
         bool, Option("--keep-audio", help="Store the audio too, to review it later.")
     ] = False
-    study: Annotated[str | None, Option(metavar="ID", help="The study or class to join.")] = None
+    study: Annotated[str | None, Option(metavar="NAME", help="The study or class to join.")] = None
     device: Annotated[
         str, Option(metavar="NAME", help="This client's name in the dashboard and MQTT topics.")
     ] = "default"
@@ -156,8 +156,8 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     return flattened
 
 
-def _items(listed: str) -> list[str]:
-    return listed.replace(",", " ").replace("，", " ").split()
+def items(listed: str | None) -> list[str]:
+    return (listed or "").replace(",", " ").replace("，", " ").split()
 
 
 def _pronunciation(pair: str) -> tuple[str, str]:

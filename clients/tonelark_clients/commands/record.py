@@ -1,6 +1,5 @@
 """`tonelark record`: its options, from the command line, the environment or a file."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -83,24 +82,23 @@ def record(
         ),
     ] = None,
 ) -> None:
-    """Run unattended: analyse a microphone here, and publish only the events.
+    """Analyse a microphone unattended, and publish only the events.
 
     Each option can also be set in the environment: --feed-service as TONELARK_FEED_SERVICE.
     """
     from tonelark.mqtt import Broker
-    from tonelark.reading.texts import text_beside
+    from tonelark_clients.batch.plan import with_text_beside
     from tonelark_clients.recorder.options import Options
     from tonelark_clients.recorder.program import open_input, run
 
     source, file = open_input(input)
-    if file and analysis.mode == "reading" and not (analysis.text or analysis.passage):
-        analysis = replace(analysis, text=text_beside(file))
+    session = analysis.settings() | ({"keep_audio": True} if keep_audio else {})
     only_for_the_server = server and mqtt and mqtt.startswith("mqtt:")
     options = Options(
         device=device,
         data=data or data_folder(None) / "recorder",
         broker=Broker.parse(mqtt, None if only_for_the_server else ca_file) if mqtt else None,
-        session=analysis.settings() | ({"keep_audio": True} if keep_audio else {}),
+        session=with_text_beside(file, session) if file else session,
         wait=wait,
         feed_service=feed_service,
         spool_bytes=spool_mb * 10**6,

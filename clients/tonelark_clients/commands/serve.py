@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from tonelark.errors import TonelarkError
 from tonelark_clients.commands.data_options import Data, Database, data_folder
 
 
@@ -51,8 +52,7 @@ def serve(
         list[str] | None, _option("recogniser", "NAME", "Allow a large recogniser. Repeatable.")
     ] = None,
 ) -> None:
-    """Run the service: live annotation, the HTTP API and the dashboard, on one port."""
-    from tonelark.errors import TonelarkError
+    """Run the service and its dashboard."""
     from tonelark.mqtt import Broker
     from tonelark.service import processes
     from tonelark.service.config import Config

@@ -13,7 +13,7 @@ from tonelark_clients.commands.learn_reading import train_reading
 if TYPE_CHECKING:
     from tonelark.learn.tokens.train import Comparison
 
-app = typer.Typer(help="Train a model on your own recordings.", rich_markup_mode=None)
+app = typer.Typer(help="Train a model on your own recordings.")
 
 INDEX_HELP = "A table with path, speaker, gender, vowel and tone, and perhaps start and end."
 
@@ -40,7 +40,7 @@ def tokens(
         bool, typer.Option("--overwrite", help="Replace a model that is in --out.")
     ] = False,
 ) -> None:
-    """Train a token model on your own labels, from an index or from corrected sessions."""
+    """Train a token model on an index, or on corrected sessions."""
     if (index and study) or not (index or study or data):
         raise TonelarkError(
             "bad_settings", "Give either an INDEX.csv, or --study or --data for stored sessions."
@@ -67,13 +67,11 @@ app.command("reading")(train_reading)
 
 
 def _stored_index(data: Path | None, database: str | None, study: str | None, clips: Path) -> Path:
-    from contextlib import closing
-
     from tonelark.store.streams import StreamFilter
     from tonelark.store.studies import resolve
     from tonelark.store.training import write_training_set
 
-    with closing(open_store(data, database)) as store:
+    with open_store(data, database) as store:
         wanted = StreamFilter(study=resolve(store, study).id if study else None, mode="tokens")
         return write_training_set(store, wanted, clips)
 

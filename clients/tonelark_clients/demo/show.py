@@ -20,8 +20,8 @@ from tonelark.service.server import running
 from tonelark_clients.client import Stream
 from tonelark_clients.dashboard import FOLDER
 from tonelark_clients.demo.samples import ROUNDS, Sample, write_samples
-from tonelark_clients.live import on_interrupt
 from tonelark_clients.playback import FileSource
+from tonelark_clients.terminal.interrupt import on_interrupt
 from tonelark_clients.terminal.screen import Screen
 from tonelark_clients.terminal.view import StreamView
 

@@ -82,9 +82,9 @@ class ReadingLines:
         return [Text.assemble((number, "dim"), self._marked(sentence.index), (f"  {facts}", "dim"))]
 
     def _indexes(self, sentence: int) -> range:
-        return range(
-            *self._firsts[sentence : sentence + 2] if sentence < len(self._pieces) else [0]
-        )
+        if sentence >= len(self._pieces):
+            return range(0)
+        return range(self._firsts[sentence], self._firsts[sentence + 1])
 
     def _marked(self, sentence: int) -> Text:
         text, last_start = Text(), None

@@ -64,21 +64,8 @@ _CONSONANTS = {
     "Y": [Sound(260, 2200, 3000, 80, 1.6, voicing=0.4)],
 }
 _WEAK_WORDS = {
-    "a",
-    "an",
-    "and",
-    "the",
-    "to",
-    "of",
-    "in",
-    "on",
-    "at",
-    "is",
-    "was",
-    "it",
-    "for",
-    "his",
-}
+    "a", "an", "and", "the", "to", "of", "in", "on", "at", "is", "was", "it", "for", "his",
+}  # fmt: skip
 _PHRASE_PAUSES_MS = {",": 280, "...": 900}
 
 

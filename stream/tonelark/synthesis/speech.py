@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import soundfile
 import soxr
+from numpy.typing import NDArray
 
 from tonelark.audio.resample import RATE
 from tonelark.frames.table import STEP
-from tonelark.state import Doubles, Floats
+from tonelark_models.arrays import Doubles, Floats
 
 _ROOM_NOISE = 2e-4
 
@@ -49,7 +50,7 @@ class Speech:
         soundfile.write(path, self._integers(), self.rate)
         return path
 
-    def _integers(self) -> np.ndarray[tuple[int, ...], np.dtype[np.int16]]:
+    def _integers(self) -> NDArray[np.int16]:
         return np.round(self.samples * 2**15).astype("<i2")
 
 

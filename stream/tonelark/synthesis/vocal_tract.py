@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tonelark.audio.resample import RATE
-from tonelark.state import Doubles
 from tonelark.synthesis.speech import Speech
+from tonelark_models.arrays import Doubles, Floats
 
 VoiceName = Literal["female", "male", "child"]
 Spectra = NDArray[np.complex64]
@@ -114,8 +114,8 @@ def _smooth(values: Doubles, width: int) -> Doubles:
 
 
 def _periods(
-    now: dict[str, NDArray[np.float32]],
-    f0: NDArray[np.float32],
+    now: dict[str, Floats],
+    f0: Floats,
     fractions: Doubles,
     voice: Voice,
     rng: np.random.Generator,
@@ -151,11 +151,7 @@ def _periods(
     return spectra
 
 
-def _resonance(
-    hertz: NDArray[np.float32],
-    centre: float | NDArray[np.float32],
-    width: float | NDArray[np.float32],
-) -> Spectra:
+def _resonance(hertz: Floats, centre: float | Floats, width: float | Floats) -> Spectra:
     """The response of a two-pole filter with a gain of 1 at 0 Hz."""
     radius = np.exp(-np.pi * np.float32(width) / RATE)
     first, second = 2 * radius * np.cos(2 * np.pi * np.float32(centre) / RATE), radius**2

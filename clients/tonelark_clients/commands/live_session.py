@@ -2,13 +2,13 @@
 
 import asyncio
 import logging
-import signal
 import sys
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any
 
+from tonelark.errors import TonelarkError
 from tonelark.events import encode_event
 from tonelark_clients.client import Stream, connection
 from tonelark_clients.client.connection import Interrupted
@@ -17,6 +17,7 @@ from tonelark_clients.commands.options import Session
 from tonelark_clients.microphone import Microphone
 from tonelark_clients.playback import FileSource
 from tonelark_clients.terminal import tell
+from tonelark_clients.terminal.interrupt import on_interrupt
 from tonelark_clients.terminal.screen import Screen
 from tonelark_clients.terminal.view import StreamView
 
@@ -53,26 +54,6 @@ async def run_session(
                 await (_print_events(stream) if session.format == "jsonl" else _show(stream, view))
 
 
-@contextmanager
-def on_interrupt(stop: Callable[[], None]) -> Iterator[None]:
-    """The first Ctrl-C or SIGTERM calls `stop`, so that nothing is lost. A second does not wait."""
-    loop = asyncio.get_running_loop()
-
-    def restore() -> None:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)
-
-    def handle(*_: object) -> None:
-        restore()
-        loop.call_soon_threadsafe(stop)
-
-    earlier = {each: signal.signal(each, handle) for each in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        restore()
-
-
 @asynccontextmanager
 async def _opened(session: Session, start: dict[str, Any]) -> AsyncIterator[Stream]:
     """On the service that was named, or else this computer's, or else one of our own."""
@@ -80,7 +61,12 @@ async def _opened(session: Session, start: dict[str, Any]) -> AsyncIterator[Stre
 
         async def open_at(url: str) -> Stream:
             stream = Stream(url, session.key, ca_file=session.ca_file, **start)
-            return await stack.enter_async_context(stream)
+            try:
+                return await stack.enter_async_context(stream)
+            except TonelarkError as error:
+                if error.code == "unauthorized" and not session.key:
+                    error.message += " Then give it in TONELARK_KEY, or with --key."
+                raise
 
         # A service never opens a folder or fetches a model on a client's word.
         local = start.get("recogniser") or _model_folders(start)
