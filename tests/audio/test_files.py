@@ -16,17 +16,35 @@ def tone(rate=16_000, seconds=2):
     return (0.3 * np.sin(2 * np.pi * 440 * np.arange(seconds * rate) / rate)).astype(np.float32)
 
 
-def encode(path, codec, rate, **options):
+def encode(path, codec, samples, rate, **options):
     with av.open(path, "w", options=options) as container:
         track = container.add_stream(codec, rate, layout="stereo")
-        frame = av.AudioFrame.from_ndarray(np.stack([tone(rate)] * 2), "fltp", "stereo")
+        frame = av.AudioFrame.from_ndarray(np.stack([samples] * 2), "fltp", "stereo")
         frame.rate, frame.pts = rate, 0
         container.mux(track.encode(frame) + track.encode(None))
     return path
 
 
-def cut_in_half(path):
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+def hiss(path):
+    """Six seconds, whose bytes are spread evenly through the file."""
+    WRITERS[path.name](path)
+    return path
+
+
+def by_soundfile(**options):
+    return lambda path: soundfile.write(path, HISS, 16_000, **options)
+
+
+HISS = np.random.default_rng(0).normal(0, 0.1, 6 * 16_000).astype(np.float32)
+WRITERS = {
+    **dict.fromkeys(["a.wav", "a.flac", "a.aiff", "a.ogg", "a.mp3"], by_soundfile()),
+    "a.opus": by_soundfile(format="OGG", subtype="OPUS"),
+    "a.sph": by_soundfile(format="NIST"),
+    "field recorder.wav": by_soundfile(format="RF64"),
+    "a.m4a": lambda path: encode(path, "aac", HISS, 16_000, movflags="faststart"),
+    "constant.mp3": lambda path: encode(path, "libmp3lame", HISS, 16_000),
+    "a.webm": lambda path: encode(path, "libopus", HISS, 16_000),
+}
 
 
 def assert_is_the_tone(samples):
@@ -58,7 +76,7 @@ def test_every_usual_format_gives_the_same_sound(tmp_path, name, rate, options):
 
 @pytest.mark.parametrize(("name", "codec"), [("memo: 1.m4a", "aac"), ("tab.webm", "libopus")])
 def test_phone_and_browser_recordings_are_read(tmp_path, name, codec):
-    assert_is_the_tone(read_mono(encode(tmp_path / name, codec, 48_000)))
+    assert_is_the_tone(read_mono(encode(tmp_path / name, codec, tone(48_000), 48_000)))
 
 
 @pytest.mark.parametrize("size", [0, 0xFFFFFFFF])
@@ -79,18 +97,38 @@ def test_blocks_keep_the_files_own_rate_and_channels(tmp_path):
         assert np.array_equal(np.concatenate(list(file.blocks(0.3))), stereo)
 
 
-@pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.aiff", "a.m4a"])
+@pytest.mark.parametrize("name", WRITERS)
 def test_a_file_cut_short_gives_what_it_has_and_then_an_error(tmp_path, name):
-    path, heard = tmp_path / name, []
-    if name == "a.m4a":
-        encode(path, "aac", 16_000, movflags="faststart")
-    else:
-        soundfile.write(path, tone(), 16_000)
-    cut_in_half(path)
+    path, heard = hiss(tmp_path / name), []
+    assert len(read_mono(path)) / 16_000 == pytest.approx(6, abs=0.1)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
     with AudioFile(path) as file, pytest.raises(TonelarkError, match="cut short after"):
         for block in file.blocks(0.1):
             heard.append(block)
-    assert 0.5 < sum(map(len, heard)) / 16_000 < 1.2
+    assert 2 < sum(map(len, heard)) / file.rate < 4
+
+
+@pytest.mark.parametrize("name", ["a.ogg", "a.mp3"])
+def test_a_hole_in_the_middle_is_not_closed_up_in_silence(tmp_path, name):
+    content = bytearray(hiss(path := tmp_path / name).read_bytes())
+    content[len(content) // 2 : len(content) // 2 + 2000] = bytes(2000)
+    path.write_bytes(content)
+    with pytest.raises(TonelarkError, match="damaged"):
+        read_mono(path)
+
+
+@pytest.mark.parametrize("name", ["a.ogg", "a.mp3"])
+def test_recordings_joined_end_to_end_are_read_whole(tmp_path, name):
+    (path := tmp_path / name).write_bytes(hiss(path).read_bytes() + hiss(path).read_bytes())
+    assert len(read_mono(path)) / 16_000 == pytest.approx(12, abs=0.2)
+
+
+def test_an_mp3_that_states_no_length_is_not_held_to_a_guess(tmp_path):
+    soundfile.write(path := tmp_path / "a.mp3", np.concatenate((0 * HISS, HISS)), 16_000)
+    path.write_bytes(path.read_bytes().replace(b"Xing", bytes(4), 1))
+    with AudioFile(path) as file:
+        assert sum(map(len, file.blocks())) / 16_000 == pytest.approx(12, abs=0.2)
+        assert file.seconds > 13
 
 
 @pytest.mark.parametrize("name", ["a.wav", "a.mp3", "a.m4a"])
@@ -113,12 +151,7 @@ def test_padding_after_an_mp3_is_not_damage(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.ogg", "a.mp3", "a.m4a"])
 def test_a_damaged_file_gives_finite_samples_or_our_own_error(tmp_path, name):
-    path = tmp_path / name
-    if name == "a.m4a":
-        encode(path, "aac", 16_000, movflags="faststart")
-    else:
-        soundfile.write(path, tone(seconds=1), 16_000)
-    whole = path.read_bytes()
+    whole = hiss(path := tmp_path / name).read_bytes()
 
     @given(st.integers(0, 80) | st.integers(0, len(whole)), st.binary(min_size=1, max_size=8))
     def damage(at, junk):
