@@ -3,6 +3,7 @@
 import hashlib
 import json
 import zipfile
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 FORMAT = 1
 SHIPPED = Path(__file__).parent / "shipped"
+_UNREADABLE = OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error
 
 
 class ModelError(ValueError):
@@ -51,7 +53,7 @@ def load_model(folder: Path) -> StoredModel:
         with np.load(folder / "arrays.npz", allow_pickle=False) as arrays:
             name = f"{folder.name}@{header['digest']}"
             return StoredModel(folder, header["kind"], name, header["config"], dict(arrays))
-    except (OSError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+    except _UNREADABLE as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise ModelError(
             f"Cannot load the model '{folder.name}': {cause}. "

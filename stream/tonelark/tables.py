@@ -14,6 +14,8 @@ from typing import TypeVar
 from tonelark.errors import TonelarkError
 
 MAX_FILE_BYTES = 64 * 2**20
+FORMULA_STARTS = tuple("=+-@＝＋－＠")
+"""A spreadsheet runs a cell that starts with one of these, unless `'` comes first."""
 
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 30
@@ -90,7 +92,7 @@ class Row:
         return None if value is None else int(value)
 
     def choice(self, column: str, options: Sequence[Option]) -> Option | None:
-        chosen = {plain(option): option for option in options}.get(plain(self[column]))
+        chosen = {_plain(option): option for option in options}.get(_plain(self[column]))
         if chosen is None and self[column].casefold() not in _MISSING:
             raise self.error(column, f"Write one of: {', '.join(options)}.")
         return chosen
@@ -153,7 +155,7 @@ def parse_list(text: str, column: str, name: str) -> list[Row]:
     return _some([Row({column: item}, line, name, Path()) for line, item in items if item], name)
 
 
-def plain(label: str) -> str:
+def _plain(label: str) -> str:
     """What `First_Name`, `first name` and `First name (optional)` have in common."""
     return re.sub(r"[\W_]", "", _UNIT.sub("", unicodedata.normalize("NFKC", label))).casefold()
 
@@ -171,7 +173,7 @@ def _places(header: list[str], columns: Sequence[str]) -> dict[str, int]:
     places = {}
     for column in columns:
         spellings = column.split("|")
-        if found := [header.index(key) for key in map(plain, spellings) if key in header]:
+        if found := [header.index(key) for key in map(_plain, spellings) if key in header]:
             places[spellings[0]] = found[0]
     return places
 
@@ -179,7 +181,7 @@ def _places(header: list[str], columns: Sequence[str]) -> dict[str, int]:
 def _likeliest_header(lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
     """The line and the separator that name most of the columns, and that line's headings."""
     candidates = [
-        (start, separator, [plain(cell) for cell in cells])
+        (start, separator, [_plain(cell) for cell in cells])
         for start, line in enumerate(lines[:_TITLE_LINES] or [""])
         for separator in _SEPARATORS
         for cells in csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True)
@@ -195,7 +197,7 @@ def _body(
     line = start + 2
     try:
         for written in reader:
-            cells = [cell.strip() for cell in written]
+            cells = [_unguarded(cell.strip()) for cell in written]
             if len(header) == 1:
                 cells = [f"{separator} ".join(filter(None, cells))]
             if any(cells[len(header) :]):
@@ -212,12 +214,16 @@ def _body(
         ) from None
 
 
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and cell[1:].startswith(FORMULA_STARTS) else cell
+
+
 def _is_data(cells: list[str], header: list[str]) -> bool:
     """False for an empty row, a rule, a row of units or totals, and the header again."""
     filled = [cell for cell in cells if cell.strip("-=: ") and not _UNIT.fullmatch(cell)]
-    if not filled or plain(filled[0]) in _TOTALS:
+    if not filled or _plain(filled[0]) in _TOTALS:
         return False
-    return any(plain(cell) != heading for cell, heading in zip(cells, header, strict=False))
+    return any(_plain(cell) != heading for cell, heading in zip(cells, header, strict=False))
 
 
 def _some(rows: list[Row], name: str) -> list[Row]:

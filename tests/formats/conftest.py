@@ -1,33 +1,15 @@
-from datetime import UTC, datetime
-
 import pytest
+from msgspec.structs import replace
 
+from support import stored
 from tonelark import events as e
 
 
-def opening(mode, speaker, passage=None):
-    when = datetime(2026, 3, 2, 9, 30, tzinfo=UTC)
-    return e.StreamStart(
-        mode=mode, device="room", speaker=speaker, passage=passage, started_at=when, models={}
-    )
-
-
 def token(index, start, vowel, tone, review=False):
-    return e.Token(
-        index=index,
-        start=start,
-        end=start + 0.5,
-        voiced_start=start + 0.05,
-        voiced_end=start + 0.5,
-        tone=tone,
-        vowel=vowel,
-        gender="female",
-        confidence=e.Confidence(0.9, 0.8, 0.7),
-        contour=[200.0 + point for point in range(10)],
-        f1=300.0,
-        f2=None,
-        review=review,
-    )
+    times = {"start": start, "voiced_start": start + 0.05}
+    times |= dict.fromkeys(("end", "voiced_end"), start + 0.5)
+    contour = [200.0 + point for point in range(10)]
+    return replace(stored.token(index, tone, vowel, review), contour=contour, f2=None, **times)
 
 
 def word(index, text, label, start):
@@ -48,14 +30,14 @@ def word(index, text, label, start):
 def spoken():
     """A token session's events."""
     tokens = [token(0, 0.0, "i", 1), token(1, 1.0, "u", 3, review=True), token(2, 1.625, "e", 4)]
-    return [opening("tokens", "=Zoë"), *tokens, e.Summary(seconds=3.0, speech_seconds=1.5)]
+    return [stored.opening("tokens", "=Zoë"), *tokens, e.Summary(seconds=3.0, speech_seconds=1.5)]
 
 
 @pytest.fixture
 def read_aloud():
     """A reading's events. The first word is missed, then found."""
     return [
-        opening("reading", "Wei", ['"Run, <Sam>!"']),
+        stored.opening("reading", "Wei", ['"Run, <Sam>!"']),
         word(0, "Run", "missed", None),
         e.Syllable(time=0.6),
         word(0, "Run", "correct", 0.5),

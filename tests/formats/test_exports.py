@@ -1,6 +1,5 @@
 import csv
 import io
-import zipfile
 from pathlib import PurePath
 
 import numpy as np
@@ -10,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pathvalidate import validate_filename
 
+from support import stored
 from tonelark import TonelarkError
-from tonelark.store.exports import File, Recording, bundle, export, save
+from tonelark.store.exports import File, Recording, export, save
 from tonelark.tables import read_table
 
 
@@ -27,7 +27,7 @@ def cells(row, columns):
 
 
 def test_a_token_is_one_row_with_its_contour_and_its_take(spoken):
-    takes = {1: {"prompt": "五", "repetition": 2, "style": "clear", "tone": 1}}
+    takes = {1: {"prompt": {"text": "五", "tone": 1}, "repetition": 2, "style": "clear"}}
     row = sheets("csv", Recording("a", spoken, takes=takes))["tokens.csv"][1]
     assert cells(row, "duration tone review f0_1 f0_10") == ["0.5", "3", "TRUE", "200.0", "209.0"]
     assert cells(row, "prompt repetition style f2") == ["五", "2", "clear", ""]
@@ -82,6 +82,30 @@ def test_clips_are_the_original_samples_with_margins_that_spare_a_neighbour(
         assert np.array_equal(clip, samples[int(start * rate) : int(end * rate)])
 
 
+def test_clips_are_cut_from_a_wav_whose_length_was_never_filled_in(spoken, tmp_path):
+    soundfile.write(audio := tmp_path / "a.wav", stored.noise(), 16_000)
+    content = bytearray(audio.read_bytes())
+    content[4:8] = content[40:44] = bytes(4)
+    audio.write_bytes(content)
+    first, *_ = export([Recording("a", spoken, audio=audio)], "wav")
+    assert soundfile.info(io.BytesIO(first.content)).duration == 0.75
+
+
+def test_a_label_that_starts_like_a_formula_comes_back_from_the_index(spoken, tmp_path):
+    soundfile.write(audio := tmp_path / "a.wav", stored.noise(), 16_000)
+    recording = Recording("a", spoken, {("token", 0): {"vowel": "-i"}}, audio=audio)
+    save(export([recording], "wav"), tmp_path)
+    assert read_table(tmp_path / "index.csv", ["vowel"])[0]["vowel"] == "-i"
+
+
+@pytest.mark.parametrize(
+    ("mode", "name", "speaker"),
+    [("tokens", "S02/take 1", "S02"), ("tokens", "Lan", "Lan"), ("reading", "3B/Asha", "Asha")],
+)
+def test_a_file_with_no_speaker_goes_by_its_folder_or_its_name(mode, name, speaker):
+    assert Recording(PurePath(name), [stored.opening(mode, None)]).who == speaker
+
+
 def test_clips_without_kept_audio_say_why_there_are_none(spoken):
     with pytest.raises(TonelarkError, match="keep_audio"):
         list(export([Recording("a", spoken)], "wav"))
@@ -112,12 +136,3 @@ def test_nothing_is_written_when_a_users_file_is_in_the_way(tmp_path):
     assert (list(tmp_path.iterdir()), own.read_bytes()) == ([own], b"mine")
     save(files, tmp_path, overwrite=True)
     assert own.read_bytes() == b"new"
-
-
-def test_several_files_download_as_one_zip(read_aloud):
-    download = bundle(export([Recording("a", read_aloud)], "csv"))
-    assert download.media_type == "application/zip"
-    assert zipfile.ZipFile(io.BytesIO(download.content)).namelist() == [
-        "words.csv",
-        "sentences.csv",
-    ]

@@ -18,17 +18,7 @@ def test_marks_digits_and_characters_name_the_same_syllable(written):
 
 def test_vowels_are_strict_finals():
     prompts = parse_prompts("zi1 shi2, liu3\ngui4 lun2 ju3 yue4 wu3 yi1")
-    assert [each.vowel for each in prompts] == [
-        "ii",
-        "ii",
-        "iou",
-        "uei",
-        "uen",
-        "v",
-        "ve",
-        "u",
-        "i",
-    ]
+    assert " ".join(each.vowel for each in prompts) == "ii ii iou uei uen v ve u i"
 
 
 def test_vowels_agree_with_the_labels_that_the_models_learn(corpora):
@@ -66,9 +56,7 @@ def test_a_shuffled_schedule_is_balanced_repeatable_and_never_repeats_itself(see
     prompts = parse_prompts("yi1 yi2 wu3")
     takes = schedule(prompts, repetitions, ["plain", "clear"], seed)
     assert takes == schedule(prompts, repetitions, ["plain", "clear"], seed)
-    assert [take.style for take in takes] == ["plain"] * 3 * repetitions + [
-        "clear"
-    ] * 3 * repetitions
+    assert [take.style for take in takes] == sorted(["plain", "clear"] * 3 * repetitions)[::-1]
     assert set(Counter(takes).values()) == {repetitions}
     assert all(one != other for one, other in pairwise(takes))
 
@@ -84,5 +72,5 @@ def test_an_endless_schedule_is_refused_at_once():
 
 
 def test_a_style_typed_in_two_ways_is_one_style():
-    prompts = parse_prompts("pinyin,style\nyi1,clear\nwu3,CLEAR.")
-    assert [each.style for each in prompts] == ["clear", "clear"]
+    prompts = parse_prompts("pinyin,style\nyi1,clear\nwu3,CLEAR.\ne4,clear (slow)")
+    assert [each.style for each in prompts] == ["clear", "clear", "clear (slow)"]

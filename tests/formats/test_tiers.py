@@ -73,7 +73,7 @@ def users_grid(request, praat, tmp_path):
 
 
 def test_praat_shows_each_tokens_labels(seen_by_praat, spoken):
-    tiers = seen_by_praat(Recording("a", spoken, takes={0: {"prompt": "衣"}}))
+    tiers = seen_by_praat(Recording("a", spoken, takes={0: {"prompt": {"text": "衣"}}}))
     assert tiers["token"] == ["0 0.5 i1", "1 1.5 u3", "1.625 2.125 e4"]
     assert tiers["review"] == ["1 1.5 review"]
     assert tiers["prompt"] == ["0 0.5 衣"]

@@ -93,6 +93,27 @@ def test_namesakes_on_a_roster_stay_two_children_however_often_it_is_imported(ap
     assert [each["name"] for each in speakers] == ["Asha", "Asha (2)", "Asha (3)"]
 
 
+def test_a_roster_in_capitals_adds_no_one_twice(sqlite_api):
+    answers = [sqlite_api.post("/v1/studies/default/roster", content=t) for t in ("Zoë", "ZOË")]
+    assert answers[1].json() == {"added": 0, "updated": 1}
+
+
+def test_a_roll_number_dealt_to_another_child_is_refused_and_changes_nothing(sqlite_api):
+    roster = "/v1/studies/default/roster"
+    sqlite_api.post(roster, content="name,roll no\nAsha Rao,1\n")
+    assert sqlite_api.post(roster, content='name,roll no\n"Rao, Asha",1\n').json()["updated"] == 1
+    answer = sqlite_api.post(roster, content="name,roll no\nBen Li,2\nAaron Berg,1\n")
+    assert "belongs to 'Asha Rao'" in answer.json()["message"]
+    assert len(sqlite_api.get("/v1/studies/default/speakers").json()["items"]) == 1
+
+
+def test_a_study_cannot_name_a_vowel_that_its_model_lacks(sqlite_api):
+    made = sqlite_api.post("/v1/studies", json={"name": "Tones", "vowels": ["ui"]})
+    changed = sqlite_api.patch("/v1/studies/default", json={"vowels": ["ui"]})
+    assert all("no vowel 'ui'" in answer.json()["message"] for answer in (made, changed))
+    assert sqlite_api.patch("/v1/studies/default", json={"vowels": ["uei", "ü"]}).is_success
+
+
 def test_a_class_takes_only_its_own_children_from_a_schools_roster(sqlite_api):
     def enrol(name):
         study = sqlite_api.post("/v1/studies", json={"name": name}).json()["id"]

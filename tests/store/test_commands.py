@@ -2,31 +2,30 @@ import stat
 
 import pytest
 
-from support.stored import noise, numbered, opening, put, reading_events, token_events
-from tonelark.store import audio, journal, keys, models, recorders, schema
+from support.stored import (
+    PROMPT,
+    TAKE,
+    contents,
+    noise,
+    numbered,
+    opening,
+    put,
+    reading_events,
+    token_events,
+)
+from tonelark.store import audio, journal, keys, models, recorders
 from tonelark.store.database import Store
 from tonelark.store.studies import SPEAKERS
-
-PROMPT = {"text": "妈", "pinyin": "mā", "vowel": "a"}
 
 
 def place(store):
     return ["--data", store.data, *(["--database", store.url] if store.url else [])]
 
 
-def contents(store):
-    with store.reading() as db:
-        return {
-            table.name: db.execute(table.select().order_by(*table.primary_key)).all()
-            for table in schema.metadata.sorted_tables
-        }
-
-
 def fill_every_table(store, api):
     stream = put(store, token_events("李明"), noise())
     api.put(f"/v1/streams/{stream}/tokens/1/correction", json={"tone": 2})
-    take = {"prompt": PROMPT, "item": 0, "repetition": 1, "verdict": "kept"}
-    api.put(f"/v1/streams/{stream}/tokens/0/take", json=take)
+    api.put(f"/v1/streams/{stream}/tokens/0/take", json=TAKE)
     api.delete(f"/v1/streams/{put(store, reading_events())}")
     api.post("/v1/studies/default/passages", json={"title": "Pond", "text": "Go."})
     api.post("/v1/studies/default/scripts", json={"title": "Tones", "prompts": [PROMPT]})

@@ -2,12 +2,9 @@ import csv
 import io
 import zipfile
 
-from support.stored import bearer, noise, numbered, put, reading_events, token_events
+from support.stored import TAKE, bearer, noise, numbered, put, reading_events, token_events
 from tonelark.learn.tokens.index import read_index
 from tonelark.store import journal, keys
-
-PROMPT = {"text": "妈", "pinyin": "mā", "vowel": "a", "tone": 1}
-TAKE = {"prompt": PROMPT, "item": 0, "repetition": 1, "verdict": "kept"}
 
 
 def rows(answer):
@@ -96,17 +93,10 @@ def test_a_retake_is_numbered_and_overwrites_nothing(store, api):
     for index, changes in enumerate([{"verdict": "clipped"}, {"item": 1}, {}]):
         api.put(f"{stream}/tokens/{index}/take", json=TAKE | changes)
     takes = [token["take"] for token in api.get(f"{stream}/tokens").json()]
-    assert [(take["take"], take["verdict"]) for take in takes] == [
-        (1, "clipped"),
-        (1, "kept"),
-        (2, "kept"),
-    ]
+    assert [take["take"] for take in takes] == [1, 1, 2]
+    assert [take["verdict"] for take in takes] == ["clipped", "kept", "kept"]
     exported = rows(api.get(f"{stream}/export?format=csv"))
-    assert [(row["prompt"], row["take"]) for row in exported] == [
-        ("妈", "1"),
-        ("妈", "1"),
-        ("妈", "2"),
-    ]
+    assert [row["prompt"] + row["take"] for row in exported] == ["妈1", "妈1", "妈2"]
 
 
 def test_a_streaming_key_adds_takes_to_its_own_stream(sqlite_store, sqlite_api):
@@ -121,9 +111,8 @@ def test_a_studys_tokens_come_in_pages_of_whole_streams(store, api):
         put(store, token_events(speaker))
     first = api.get("/v1/studies/default/tokens?limit=2").json()
     second = api.get("/v1/studies/default/tokens", params={"cursor": first["next"]}).json()
-    assert [token["speaker"] for token in first["items"] + second["items"]] == ["Ben"] * 3 + [
-        "Asha"
-    ] * 3
+    speakers = [[token["speaker"] for token in page["items"]] for page in (first, second)]
+    assert speakers == [["Ben"] * 3, ["Asha"] * 3]
     assert second["next"] is None
 
 
@@ -137,6 +126,13 @@ def test_the_training_export_holds_only_trusted_tokens_and_train_reads_it(store,
     takes = read_index(tmp_path / "set" / "index.csv")
     assert [(take.speaker, take.tone) for take in takes] == [("Asha", "high"), ("Asha", "1")]
     assert "high" in api.get("/v1/studies/default/labels").json()["tone"]
+
+
+def test_several_files_download_as_one_zip(sqlite_store, sqlite_api):
+    for events in (token_events(), reading_events()):
+        put(sqlite_store, events)
+    download = sqlite_api.get("/v1/studies/default/export?format=csv").content
+    assert zipfile.ZipFile(io.BytesIO(download)).namelist() == ["tokens.csv", "words.csv"]
 
 
 def test_a_name_stays_text_in_a_downloads_header(sqlite_store, sqlite_api):

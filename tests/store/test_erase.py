@@ -1,18 +1,25 @@
 import random
 from datetime import timedelta
 
-from support.stored import api_client, noise, numbered, opening, put, reading_events, token_events
-from tonelark.store import erase, journal, keys, models, schema
+import pytest
+
+from support.stored import (
+    api_client,
+    contents,
+    noise,
+    numbered,
+    opening,
+    put,
+    reading_events,
+    token_events,
+)
+from tonelark.store import erase, journal, keys, models, schema, scrub
+from tonelark.store.database import Store
 from tonelark.store.models import MODELS, Model
 from tonelark.store.streams import STREAMS
 from tonelark.store.studies import SPEAKERS, STUDIES, Speaker, Study
 
 NAME = "Wilhelmina"
-
-
-def everything(store):
-    with store.reading() as db:
-        return str([db.execute(table.select()).all() for table in schema.metadata.sorted_tables])
 
 
 def on_disk(store):
@@ -35,12 +42,13 @@ def test_deleting_a_speaker_leaves_no_row_or_file_of_theirs(store, tmp_path):
     (tmp_path / "model").mkdir()
     (tmp_path / "model" / "weights").write_text(NAME)
     models.keep(store, model.id, tmp_path / "model", {}, "")
-    api.patch("/v1/studies/default", json={"model": model.id})
+    STUDIES.change(store, "default", {"model": model.id})
+    models.folder_for(store, "default", None)
     assert NAME.encode() in on_disk(store)
 
     assert api.delete(f"/v1/speakers/{speaker}").status_code == 204
 
-    left = everything(store)
+    left = str(contents(store))
     assert not any(trace in left for trace in (NAME, speaker, model.id))
     assert NAME.encode() not in on_disk(store)
     assert sorted(forgotten) == sorted(theirs)
@@ -61,10 +69,47 @@ def test_nothing_of_a_speaker_is_left_in_sqlites_free_space_or_log(sqlite_store)
     assert voice[:50].tobytes() not in on_disk(sqlite_store)
 
 
+def leave_a_stray_copy(store):
+    """Of a speaker's name, as SQLite now and then does when it rearranges a page."""
+    put(store, token_events(NAME))
+    with store.writing() as db:
+        db.exec_driver_sql("PRAGMA secure_delete = OFF")
+        db.execute(schema.recorders.insert().values(device=NAME, study="default", online=False))
+        db.execute(schema.recorders.delete())
+        db.exec_driver_sql("PRAGMA secure_delete = ON")
+    return SPEAKERS.some(store)[0]
+
+
+@pytest.mark.parametrize(("busy", "hours"), [(False, 1), (True, 24)], ids=["quiet", "never quiet"])
+def test_a_large_store_is_rewritten_once_it_is_quiet_or_after_a_day(
+    sqlite_store, monkeypatch, busy, hours
+):
+    monkeypatch.setattr(scrub, "QUICK_BYTES", 0)
+    erase.speaker(sqlite_store, leave_a_stray_copy(sqlite_store))
+    put(sqlite_store, token_events("Ben"))
+    erase.expire(sqlite_store)
+    assert NAME.encode() in on_disk(sqlite_store)
+
+    later = schema.now() + timedelta(hours=hours)
+    monkeypatch.setattr(scrub, "now", lambda: later)
+    with Store(sqlite_store.data) as restarted:
+        if busy:
+            with restarted.writing() as db:
+                db.execute(schema.streams.update().values(updated_at=later))
+        erase.expire(restarted)
+        assert NAME.encode() not in on_disk(restarted)
+        with restarted.reading() as db:
+            assert db.exec_driver_sql("PRAGMA user_version").scalar() == 0
+
+
+def test_a_small_store_is_rewritten_at_once(sqlite_store):
+    erase.speaker(sqlite_store, leave_a_stray_copy(sqlite_store))
+    assert NAME.encode() not in on_disk(sqlite_store)
+
+
 def test_a_deleted_streams_audio_is_overwritten_even_without_a_rewrite(sqlite_store):
     voice = noise()
     stream = put(sqlite_store, token_events(), voice)
-    sqlite_store.scrub()
     assert voice[:50].tobytes() in on_disk(sqlite_store)
     erase.stream(sqlite_store, stream)
     assert voice[:50].tobytes() not in on_disk(sqlite_store)
@@ -88,7 +133,7 @@ def test_a_stream_given_to_the_right_child_forgets_the_wrong_one(store, api):
         api.patch(f"/v1/streams/{stream}", json={"speaker_id": right.id}).json()["speaker"] == "Ben"
     )
     erase.speaker(store, wrong)
-    assert NAME not in everything(store)
+    assert NAME not in str(contents(store))
     assert len(journal.events(store, stream)) == 5
 
 
@@ -113,7 +158,7 @@ def test_a_long_recording_is_deleted_to_its_last_piece(store):
     pieces = [(at * len(piece), piece) for at in range(250)]
     journal.write(store, [journal.Write(stream, audio=pieces)])
     assert erase.stream(store, stream) == [stream]
-    assert everything(store).count(stream) == 1  # Among the deleted ids.
+    assert str(contents(store)).count(stream) == 1  # Among the deleted ids.
 
 
 def test_deleting_a_class_takes_all_that_it_holds(store, api):
@@ -122,5 +167,5 @@ def test_deleting_a_class_takes_all_that_it_holds(store, api):
     api.post(f"/v1/studies/{study}/passages", json={"title": NAME, "text": NAME})
     api.post("/v1/keys", json={"name": NAME, "role": "view", "study": study})
     assert api.delete(f"/v1/studies/{study}").status_code == 204
-    assert NAME not in everything(store)
+    assert NAME not in str(contents(store))
     assert api.delete("/v1/studies/default").status_code == 409

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from support.stored import api_client, bearer, noise, put, reading_events, token_events
-from tonelark.store import keys, recorders, schema
+from support.stored import api_client, bearer, contents, noise, put, reading_events, token_events
+from tonelark.store import keys, recorders
 from tonelark.store.database import Store
 from tonelark.store.models import MODELS, Model
 from tonelark.store.streams import STREAMS
@@ -55,14 +55,10 @@ class School:
 
     def admitted(self, headers, **query):
         """The routes that do not refuse this key, after checking that none leaks or changes."""
-        before = self.contents()
+        before = contents(self.store)
         answers = {route: self.call(route, headers, **query) for route in self.routes - SIGNING_IN}
-        assert self.contents() == before
+        assert contents(self.store) == before
         return {route: answer for route, answer in answers.items() if answer.status_code != 403}
-
-    def contents(self):
-        with self.store.reading() as db:
-            return [db.execute(table.select()).all() for table in schema.metadata.sorted_tables]
 
 
 @pytest.fixture(scope="module")

@@ -2,30 +2,16 @@
 
 import asyncio
 import io
-import json
 
 import httpx
 import pytest
 import soundfile
-from websockets.asyncio.client import connect
-from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.exceptions import InvalidStatus
 
-from support.service import annotate_live
+from support.service import annotate_live, dial, tell, until, until_closed
 from support.stored import bearer
 from tonelark.store import keys
 from tonelark.synthesis import token_session
-
-
-def socket_url(service, path):
-    return service.url.replace("http", "ws", 1) + path
-
-
-async def last_message(socket):
-    message = None
-    with pytest.raises(ConnectionClosed):
-        while True:
-            message = await socket.recv()
-    return json.loads(message)
 
 
 async def test_what_was_streamed_is_what_the_api_gives_back(service):
@@ -41,7 +27,7 @@ async def test_what_was_streamed_is_what_the_api_gives_back(service):
 async def test_both_websockets_answer_a_foreign_page_with_403(service):
     for path in ("/v1/stream", "/v1/events"):
         with pytest.raises(InvalidStatus) as refusal:
-            await connect(socket_url(service, path), origin="https://other.example")
+            await dial(service.url, path, origin="https://other.example")
         assert refusal.value.response.status_code == 403
 
 
@@ -56,27 +42,26 @@ async def test_the_workers_own_routes_are_guarded_too(service):
 async def test_revoking_a_key_closes_its_open_connections(service):
     key = bearer(service.store)
     async with (
-        connect(socket_url(service, "/v1/events"), additional_headers=key) as viewer,
-        connect(socket_url(service, "/v1/stream"), additional_headers=key) as speaker,
+        dial(service.url, "/v1/events", additional_headers=key) as viewer,
+        dial(service.url, "/v1/stream", additional_headers=key) as speaker,
     ):
-        await speaker.send(json.dumps({"type": "start"}))
-        assert json.loads(await viewer.recv())["type"] == "stream_start"
+        await tell(speaker, "start")
+        await until(viewer, "stream_start")
         keys.revoke(service.store, keys.KEYS.some(service.store)[0].id)
-        endings = await asyncio.gather(last_message(viewer), last_message(speaker))
-    assert [ending["code"] for ending in endings] == ["unauthorized"] * 2
+        endings = await asyncio.gather(until_closed(viewer), until_closed(speaker))
+    assert [messages[-1]["code"] for messages in endings] == ["unauthorized"] * 2
 
 
 async def test_deleting_a_speaker_stops_their_live_stream(service):
     async with (
-        connect(socket_url(service, "/v1/stream")) as speaker,
+        dial(service.url) as speaker,
         httpx.AsyncClient(base_url=f"{service.url}/v1", timeout=60) as api,
     ):
-        await speaker.send(json.dumps({"type": "start", "speaker": "Asha", "keep_audio": True}))
+        await tell(speaker, "start", speaker="Asha", keep_audio=True)
         await speaker.send(bytes(32_000))
-        while json.loads(await speaker.recv())["type"] != "ack":
-            pass
+        await until(speaker, "ack")
         [stream] = (await api.get("/streams")).json()["items"]
         await api.delete(f"/speakers/{stream['speaker_id']}")
-        assert (await last_message(speaker))["type"] == "error"
+        assert (await until_closed(speaker))[-1]["type"] == "error"
         assert (await api.get("/streams")).json()["items"] == []
     assert not any(b"Asha" in path.read_bytes() for path in service.store.data.glob("*.sqlite*"))

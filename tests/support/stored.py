@@ -6,6 +6,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+PROMPT = {"text": "妈", "pinyin": "mā", "vowel": "a", "tone": 1}
+TAKE = {"prompt": PROMPT, "item": 0, "repetition": 1, "verdict": "kept"}
+
 
 def opening(mode="tokens", speaker="Asha", passage=None, **fields):
     from tonelark.events import StreamStart
@@ -92,6 +95,17 @@ def put(store, events, audio=None, **fields):
     write.opening = journal.Opening(keep_audio=audio is not None, **fields)
     assert journal.write(store, [write]) == {}
     return stream
+
+
+def contents(store):
+    """Every row of every table."""
+    from tonelark.store.schema import metadata
+
+    with store.reading() as db:
+        return {
+            table.name: db.execute(table.select().order_by(*table.primary_key)).all()
+            for table in metadata.sorted_tables
+        }
 
 
 def api_client(store, host="127.0.0.1", public_urls=(), **options):

@@ -1,10 +1,11 @@
 """Adds a roster to a study, without ever taking two children for one."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import select
+from sqlalchemy import Row, select
 
 from tonelark.errors import TonelarkError
 from tonelark.rosters import Pupil
@@ -21,20 +22,24 @@ class Enrolled(BaseModel):
 def enrol(store: Store, study: Study, roster: Sequence[Pupil]) -> Enrolled:
     """A speaker who is already there is known by their code, or else by their name."""
     pupils, enrolled = _of_class(study, roster), Enrolled()
-    listed = Counter(tidy_name(pupil.name) for pupil in pupils)
+    listed = Counter(tidy_name(pupil.name).casefold() for pupil in pupils)
     with store.writing() as db:
         known = db.execute(select(speakers).where(speakers.c.study == study.id)).all()
-        by_name = {speaker.name: speaker for speaker in known}
-        by_code = {speaker.code: speaker for speaker in known if speaker.code}
+        by_name = {speaker.name.casefold(): speaker for speaker in known}
+        by_code = defaultdict(list)
+        for speaker in known:
+            by_code[speaker.code].append(speaker)
         for pupil in pupils:
             name = tidy_name(pupil.name)
-            taken = pupil.code and name in by_name and by_name[name].code not in (None, pupil.code)
-            if taken or listed[name] > 1:
+            namesake = by_name.get(name.casefold())
+            taken = pupil.code and namesake and namesake.code not in (None, pupil.code)
+            if taken or listed[name.casefold()] > 1:
                 # Streams name their speaker, so namesakes need names of their own.
                 name = tidy_name(f"{name} ({pupil.code or pupil.group})")
             given = {"grade": pupil.grade, "code": pupil.code}
             values = {column: value for column, value in given.items() if value is not None}
-            if same := by_code.get(pupil.code) or by_name.get(name):
+            holders = by_code[pupil.code] if pupil.code else []
+            if same := _holder(pupil, holders) or by_name.get(name.casefold()):
                 db.execute(speakers.update().filter_by(id=same.id).values(id=same.id, **values))
                 enrolled.updated += 1
             else:
@@ -42,6 +47,23 @@ def enrol(store: Store, study: Study, roster: Sequence[Pupil]) -> Enrolled:
                 db.execute(new.on_conflict_do_nothing())
                 enrolled.added += 1
     return enrolled
+
+
+def _holder(pupil: Pupil, holders: Sequence[Row[Any]]) -> Row[Any] | None:
+    """Whoever has the pupil's code already. Roll numbers are dealt out again each year."""
+    words = _words(pupil.name)
+    holder = max(holders, key=lambda speaker: len(words & _words(speaker.name)), default=None)
+    if holder and not words & _words(holder.name):
+        raise TonelarkError(
+            "bad_file",
+            f"The roster gives the id '{pupil.code}' to '{pupil.name}', but here it belongs to "
+            f"'{holder.name}'. Correct the name or the id, or leave the id column out.",
+        )
+    return holder
+
+
+def _words(name: str) -> set[str]:
+    return set(name.casefold().replace(",", " ").split())
 
 
 def _of_class(study: Study, roster: Sequence[Pupil]) -> Sequence[Pupil]:

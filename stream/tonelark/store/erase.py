@@ -19,6 +19,7 @@ from tonelark.store.schema import (
     streams,
     studies,
 )
+from tonelark.store.scrub import owe_rewrite, scrub
 from tonelark.store.studies import STUDIES, Speaker
 
 _AT_ONCE = 100
@@ -40,7 +41,8 @@ def speaker(store: Store, who: Speaker) -> list[str]:
         _delete_models(db, (each.id for each in trained if who.id in each.speaker_ids))
         gone += _bury(db, theirs)
         db.execute(speakers.delete().where(speakers.c.id == who.id))
-    _finish(store, rewrite=True)
+        owe_rewrite(db)
+    _finish(store)
     return gone
 
 
@@ -54,7 +56,8 @@ def study(store: Store, id: str) -> list[str]:
         gone += _bury(db, streams.c.study == id)
         db.execute(keys.update().where(keys.c.study == id).values(name="", revoked_at=now()))
         db.execute(studies.delete().where(studies.c.id == id))
-    _finish(store, rewrite=True)
+        owe_rewrite(db)
+    _finish(store)
     return gone
 
 
@@ -75,7 +78,7 @@ def expire(store: Store, days: int | None = None) -> list[str]:
     with store.writing() as db:
         for table in (schema.join_codes, schema.sign_ins, keys):
             db.execute(table.delete().where(table.c.expires_at < now()))
-    _finish(store)
+    _finish(store, patient=True)
     return gone
 
 
@@ -108,6 +111,6 @@ def _delete_models(db: Connection, ids: Iterable[str]) -> None:
     db.execute(models.delete().where(models.c.id.in_(ids)))
 
 
-def _finish(store: Store, *, rewrite: bool = False) -> None:
+def _finish(store: Store, *, patient: bool = False) -> None:
     sweep(store)
-    store.scrub(rewrite=rewrite)
+    scrub(store, patient=patient)

@@ -68,17 +68,11 @@ def load_takes(db: Connection, streams: Sequence[str]) -> dict[str, dict[int, di
     taken: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
     tries: Counter[tuple[object, ...]] = Counter()
     query = select(takes).where(takes.c.stream.in_(streams)).order_by(*takes.primary_key)
-    for stream, index, prompt, item, repetition, style, verdict in db.execute(query):
-        tries[stream, item, repetition, style] += 1
-        taken[stream][index] = {
-            "prompt": prompt["text"],
-            "asked": prompt,
-            "item": item,
-            "repetition": repetition,
-            "style": style,
-            "verdict": verdict,
-            "take": tries[stream, item, repetition, style],
-        }
+    for take in map(dict, db.execute(query).mappings()):
+        stream, index = take.pop("stream"), take.pop("index")
+        turn = stream, take["item"], take["repetition"], take["style"]
+        tries[turn] += 1
+        taken[stream][index] = take | {"take": tries[turn]}
     return taken
 
 

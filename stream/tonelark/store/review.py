@@ -127,7 +127,7 @@ def note_take(store: Store, stream: str, index: int, take: TakeFields) -> Item:
     with store.writing() as db:
         _lock(db, stream)
         _put(db, takes, {"stream": stream, "index": index}, **take.model_dump())
-        return _shown_take(load_takes(db, [stream])[stream][index])
+        return load_takes(db, [stream])[stream][index]
 
 
 def _lock(db: Connection, stream: str) -> None:
@@ -151,27 +151,13 @@ def _check_times(item: Item, recording: Recording) -> None:
 
 
 def _items(recording: Recording, kind: Kind, only: int | None = None) -> list[Item]:
-    # Exports leave discarded tokens out. A reviewer must still see them, to bring one back.
-    shown = {at: {**fields, "discarded": False} for at, fields in recording.corrections.items()}
-    whole = replace(recording, corrections=shown)
     items = []
-    for each in whole.tokens if kind == "token" else whole.words:
-        index = each.now.index
-        if only not in (None, index):
-            continue
-        item = msgspec.to_builtins(each.now)
-        item["model"] = {name: getattr(each.model, name) for name in _MODEL_FIELDS[kind]}
-        item["checked"] = each.checked
-        if kind == "token":
-            item["discarded"] = recording.corrections.get((kind, index), {}).get("discarded", False)
-            item["take"] = _shown_take(recording.takes[index]) if index in recording.takes else None
-        else:
-            item["said"] = each.said
-        items.append(item)
+    for each in recording.all_tokens if kind == "token" else recording.words:
+        if only in (None, each.now.index):
+            model = {name: getattr(each.model, name) for name in _MODEL_FIELDS[kind]}
+            of_token = {"discarded": each.discarded, "take": recording.takes.get(each.now.index)}
+            own = of_token if kind == "token" else {"said": each.said}
+            items.append(
+                msgspec.to_builtins(each.now) | {"model": model, "checked": each.checked} | own
+            )
     return items
-
-
-def _shown_take(take: Any) -> Item:
-    shown = dict(take)
-    shown["prompt"] = shown.pop("asked")
-    return shown

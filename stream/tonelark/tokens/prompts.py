@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from pypinyin.contrib.tone_convert import to_finals, to_initials, to_tone
 
 from tonelark.errors import TonelarkError
-from tonelark.tables import Row, has_header, parse_list, parse_table, plain
+from tonelark.tables import Row, has_header, parse_list, parse_table
 
 MAX_TAKES = 10_000
 
@@ -45,8 +45,8 @@ def parse_prompts(text: str) -> list[Prompt]:
     else:
         rows = [item for row in parse_list(text, "prompt", _SOURCE) for item in _items(row)]
     _require_at_most(len(rows))
-    styles = {plain(row["style"]): row["style"] for row in reversed(rows)}
-    return [_prompt(row, styles[plain(row["style"])] or None) for row in rows]
+    styles = {_style_key(row): row["style"] for row in reversed(rows)}
+    return [_prompt(row, styles[_style_key(row)] or None) for row in rows]
 
 
 def schedule(
@@ -83,6 +83,11 @@ def schedule(
 def _require_at_most(takes: int) -> None:
     if takes > MAX_TAKES:
         raise TonelarkError("limit", f"That is {takes:,} takes; the limit is {MAX_TAKES:,}.")
+
+
+def _style_key(row: Row) -> str:
+    """What `Clear.` and `clear` have in common, but not `clear (slow)`."""
+    return " ".join(unicodedata.normalize("NFKC", row["style"]).casefold().split()).rstrip(".。")
 
 
 def _items(row: Row) -> Iterator[Row]:

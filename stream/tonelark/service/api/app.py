@@ -7,7 +7,6 @@ from typing import Any
 from fastapi import FastAPI
 from starlette.responses import FileResponse
 from starlette.staticfiles import StaticFiles
-from starlette.types import Lifespan
 
 from tonelark.service.access import Access
 from tonelark.service.api import (
@@ -17,14 +16,17 @@ from tonelark.service.api import (
     models,
     recorders,
     review,
+    session,
     streams,
     studies,
+    tablets,
 )
 from tonelark.service.api.guard import MAX_BODY_BYTES, Guard
 from tonelark.service.api.needs import Forget, SendCommand, Service
 from tonelark.service.api.problems import HANDLED, Problem, answer_problem
 from tonelark.store.database import Store
 
+_ROUTES = session, keys, tablets, studies, materials, streams, review, exports, models, recorders
 # The page's own meta tag adds the rules for styles, which need a hash that its build works out.
 _PAGE_HEADERS = {
     "Content-Security-Policy": "script-src 'self'; connect-src 'self'; object-src 'none'; "
@@ -38,7 +40,6 @@ def create_app(
     access: Access,
     dashboard: Path | None = None,
     *,
-    lifespan: Lifespan[FastAPI] | None = None,
     send_command: SendCommand | None = None,
     forget: Forget | None = None,
 ) -> FastAPI:
@@ -54,11 +55,10 @@ def create_app(
         responses={"4XX": {"model": Problem}},
         exception_handlers=dict.fromkeys(HANDLED, answer_problem),
         max_body_size=MAX_BODY_BYTES,
-        lifespan=lifespan,
     )
     app.state.service = Service(store, access, send_command, forget)
     app.add_middleware(Guard)
-    for routes in (keys, studies, materials, streams, review, exports, models, recorders):
+    for routes in _ROUTES:
         app.include_router(routes.router, prefix="/v1")
     if dashboard and (dashboard / "index.html").is_file():
         _serve_dashboard(app, dashboard)

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel
 
+from tonelark.analyzer import Analyzer
 from tonelark.errors import TonelarkError
 from tonelark.reading.words.norms import NORMS, PERCENTILES
 from tonelark.rosters import parse_roster
@@ -56,6 +57,7 @@ def list_studies(study: Annotated[str | None, scope_to("view")], page: Paged) ->
 
 @router.post("/studies", status_code=201, dependencies=[Depends(whole_service_admin)])
 def create_study(given: StudyFields, store: TheStore) -> Study:
+    Analyzer(vowels=given.vowels)  # Refuses now what would stop the first session.
     return STUDIES.add(store, Study(**given.model_dump(exclude={"model"})))
 
 
@@ -67,8 +69,12 @@ def read_study(study: ViewedStudy) -> Study:
 @router.patch("/studies/{id}")
 def change_study(study: ManagedStudy, changes: Changes, store: TheStore) -> Study:
     values = checked_changes(study, StudyFields, changes)
-    if values.get("model") and not folder_for(store, study.id, values["model"]):
-        raise TonelarkError("conflict", "Choose one of this study's models that is ready.")
+    changed = study.model_copy(update=values)
+    if (changed.model, changed.vowels) != (study.model, study.vowels):
+        folder = changed.model and folder_for(store, study.id, changed.model)
+        if changed.model and not folder:
+            raise TonelarkError("conflict", "Choose one of this study's models that is ready.")
+        Analyzer(model=folder, vowels=changed.vowels)
     return STUDIES.change(store, study.id, values)
 
 

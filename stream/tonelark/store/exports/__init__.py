@@ -7,15 +7,14 @@ from tonelark.errors import TonelarkError
 from tonelark.events import encode_event
 from tonelark.store.exports.clips import clips
 from tonelark.store.exports.elan import eaf
-from tonelark.store.exports.files import File, Names, bundle, save, write_zip
+from tonelark.store.exports.files import File, Names, save, write_zip
 from tonelark.store.exports.recording import Recording
 from tonelark.store.exports.sheets import annotation_sheets, class_sheet, contour_sheet
 from tonelark.store.exports.textgrid import textgrid
 
-__all__ = ["FORMATS", "File", "Format", "Recording", "bundle", "export", "save", "write_zip"]
+__all__ = ["File", "Format", "Recording", "export", "save", "write_zip"]
 
 Format = Literal["textgrid", "eaf", "csv", "contours", "wav", "class", "jsonl"]
-FORMATS: tuple[Format, ...] = get_args(Format)
 
 
 def export(recordings: Iterable[Recording], format: str) -> Iterator[File]:
@@ -35,7 +34,8 @@ def export(recordings: Iterable[Recording], format: str) -> Iterator[File]:
             return class_sheet(recordings)
         case "wav":
             return clips(recordings)
-    raise TonelarkError("bad_format", f"No format '{format[:40]}'. Use: {', '.join(FORMATS)}.")
+    known = ", ".join(get_args(Format))
+    raise TonelarkError("bad_format", f"No format '{format[:40]}'. Use: {known}.")
 
 
 def _one_each(

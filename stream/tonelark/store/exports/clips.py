@@ -3,7 +3,7 @@
 import io
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, BinaryIO
 
@@ -67,13 +67,16 @@ def _cut(audio: Path | BinaryIO, spans: list[tuple[float, float]]) -> Iterator[b
 @contextmanager
 def _seekable(audio: Path | BinaryIO) -> Iterator[Path | IO[bytes]]:
     """A phone's formats cannot be cut at an exact sample until they are decoded."""
-    if not isinstance(audio, Path) or audio.suffix.lower() in {".wav", ".flac"}:
+    if not isinstance(audio, Path):
         yield audio
         return
     with AudioFile(audio) as file, tempfile.TemporaryFile() as decoded:
-        with soundfile.SoundFile(
-            decoded, "w", file.rate, file.channels, "PCM_24", format="W64"
-        ) as out:
+        if file.subtype not in (None, "VORBIS", "OPUS"):
+            yield audio
+            return
+        out = soundfile.SoundFile(decoded, "w", file.rate, file.channels, "PCM_24", format="W64")
+        # The tokens from before a fault are kept. Whoever annotated the file has reported it.
+        with out, suppress(TonelarkError):
             for block in file.blocks():
                 out.write(block)
         decoded.seek(0)

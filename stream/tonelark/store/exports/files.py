@@ -1,6 +1,5 @@
 """Exported files: their names, and their way to a folder or a download."""
 
-import io
 import os
 import tempfile
 import unicodedata
@@ -20,7 +19,6 @@ _MEDIA_TYPES = {
     ".eaf": "application/xml",
     ".jsonl": "application/jsonl",
     ".wav": "audio/wav",
-    ".zip": "application/zip",
 }
 _LONGEST_NAME = 200
 """Bytes; file systems allow 255, and a number and a suffix may follow."""
@@ -81,12 +79,3 @@ def write_zip(files: Iterable[File], target: IO[bytes]) -> None:
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for file in files:
             archive.writestr(file.name, file.content)
-
-
-def bundle(files: Iterable[File]) -> File:
-    """The one file itself, or several in a zip."""
-    several = list(files)
-    if len(several) == 1:
-        return several[0]
-    write_zip(several, zipped := io.BytesIO())
-    return File("tonelark.zip", zipped.getvalue())

@@ -29,6 +29,10 @@ class Reviewed(Generic[Item]):
         return self.correction is not None
 
     @property
+    def discarded(self) -> bool:
+        return bool((self.correction or {}).get("discarded"))
+
+    @property
     def said(self) -> str | None:
         return (self.correction or {}).get("said")
 
@@ -65,15 +69,28 @@ class Recording:
 
     @property
     def who(self) -> str | None:
-        return self.speaker or (self.opening.speaker if self.opening else None)
+        """For a file with no speaker: a reading's own name, or the folder of a speaker's tokens."""
+        named = self.speaker or (self.opening.speaker if self.opening else None)
+        if named or not isinstance(self.name, PurePath):
+            return named
+        in_folder = self.mode == "tokens" and self.name.parent.name
+        return self.name.parent.as_posix() if in_folder else self.name.name
 
     @cached_property
     def tokens(self) -> list[Reviewed[Token]]:
+        return [token for token in self.all_tokens if not token.discarded]
+
+    @cached_property
+    def all_tokens(self) -> list[Reviewed[Token]]:
+        """With those that a person discarded, which only a reviewer is shown."""
         return self._reviewed("token", self.of(Token))
 
     @cached_property
     def words(self) -> list[Reviewed[Word]]:
         return self._reviewed("word", self.of(Word))
+
+    def prompt_text(self, index: int) -> str | None:
+        return self.takes[index]["prompt"]["text"] if index in self.takes else None
 
     def sentence_text(self, index: int) -> str | None:
         passage = (self.opening.passage if self.opening else None) or []
@@ -84,8 +101,7 @@ class Recording:
         for index, event in sorted({event.index: event for event in events}.items()):
             correction = self.corrections.get((kind, index))
             changes = {} if correction is None else {"review": False, **correction}
-            if not changes.get("discarded"):
-                fields = changes.keys() & event.__struct_fields__
-                now = replace(event, **{name: changes[name] for name in fields})
-                items.append(Reviewed(now, event, correction))
+            fields = changes.keys() & event.__struct_fields__
+            now = replace(event, **{name: changes[name] for name in fields})
+            items.append(Reviewed(now, event, correction))
         return items

@@ -11,10 +11,11 @@ from msgspec.structs import asdict
 from tonelark.events import AudioWarning, Error, Sentence, Skill, Token
 from tonelark.store.exports.files import File
 from tonelark.store.exports.recording import Recording, Reviewed
+from tonelark.tables import FORMULA_STARTS
 
 _SOURCE = "recording speaker"
 _F0 = [f"f0_{point}" for point in range(1, 11)]
-TOKEN_COLUMNS = (
+_TOKEN_COLUMNS = (
     f"{_SOURCE} index start end duration voiced_start voiced_end tone vowel gender "
     f"tone_confidence vowel_confidence gender_confidence review clipped f1 f2 {' '.join(_F0)} "
     "checked model_tone model_vowel model_gender prompt repetition style take verdict"
@@ -28,7 +29,6 @@ _CLASS_COLUMNS = (
     "speaker date passage wcpm accuracy percentile errors fluency category probability reason "
     "seconds complete warnings device recording"
 )
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 class Sheet:
@@ -52,7 +52,7 @@ class Sheet:
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        return f"'{value}" if value.lstrip().startswith(_FORMULA_STARTS) else value
+        return f"'{value}" if value.lstrip().startswith(FORMULA_STARTS) else value
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
     return None if value is UNSET else value
@@ -60,7 +60,7 @@ def _cell(value: object) -> object:
 
 def annotation_sheets(recordings: Iterable[Recording]) -> Iterator[File]:
     """Whichever of tokens, words and sentences there are, in that order."""
-    tokens = Sheet("tokens.csv", TOKEN_COLUMNS)
+    tokens = Sheet("tokens.csv", _TOKEN_COLUMNS)
     words = Sheet("words.csv", _WORD_COLUMNS)
     sentences = Sheet("sentences.csv", _SENTENCE_COLUMNS)
     empty = tokens
@@ -111,6 +111,7 @@ def token_row(recording: Recording, token: Reviewed[Token]) -> dict[str, Any]:
         **asdict(now),
         **dict(zip(_F0, now.contour, strict=False)),
         **{f"{target}_confidence": value for target, value in asdict(now.confidence).items()},
+        "prompt": recording.prompt_text(now.index),
         "duration": round(now.end - now.start, 4),
         "checked": token.checked,
         "model_tone": model.tone,

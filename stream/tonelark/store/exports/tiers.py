@@ -33,7 +33,7 @@ def _token_tiers(recording: Recording) -> list[Tier]:
         "vowel": [token.vowel for token in tokens],
         "gender": [token.gender for token in tokens],
         "review": ["review" if token.review else None for token in tokens],
-        "prompt": [recording.takes.get(token.index, {}).get("prompt") for token in tokens],
+        "prompt": [recording.prompt_text(token.index) for token in tokens],
     }
     times = [(token.start, token.end) for token in tokens]
     return [
