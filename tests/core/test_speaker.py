@@ -5,11 +5,11 @@ from tonelark.state import no_floats
 from tonelark.tokens.speaker import Speaker
 from tonelark_models.relabelling import Relabelling
 
-WOMAN, MAN = np.array([0.05, 0.93, 0.02]), np.array([0.01, 0.02, 0.97])
+WOMAN, MAN = [0.05, 0.93, 0.02], [0.01, 0.02, 0.97]
 
 
 def after(observations):
-    speaker = Speaker.recall(np.zeros(3), no_floats())
+    speaker = Speaker.recall([0, 0, 0], no_floats())
     for centre, gender in observations:
         speaker = Speaker.recall(speaker.prior, speaker.memory()).hear(centre, gender)
     return speaker
@@ -20,17 +20,17 @@ def test_the_pitch_centre_is_the_mean_of_one_speakers_tokens():
 
 
 def test_one_odd_token_does_not_flip_the_gender():
-    speaker = after([(0.2, WOMAN)] * 8 + [(0.3, np.array([0.9, 0.1, 0.0]))])
-    assert speaker.gender.argmax() == 1
+    speaker = after([(0.2, WOMAN)] * 8 + [(0.3, [0.9, 0.1, 0.0])])
+    assert np.argmax(speaker.gender) == 1
 
 
 def test_a_borderline_voice_never_becomes_certain():
-    assert 0.5 < after([(0.3, np.array([0.45, 0.55, 0.0]))] * 200).gender.max() < 0.8
+    assert 0.5 < max(after([(0.3, [0.45, 0.55, 0.0])] * 200).gender) < 0.8
 
 
 def test_a_very_different_voice_takes_over_at_once():
     speaker = after([(0.2, WOMAN)] * 20 + [(-0.8, MAN)])
-    assert (speaker.gender.argmax(), speaker.centre) == (2, -0.8)
+    assert (np.argmax(speaker.gender), speaker.centre) == (2, -0.8)
 
 
 def test_a_higher_voice_of_the_same_gender_takes_over_within_a_few_tokens():

@@ -11,10 +11,10 @@ from tonelark.frames import Frames
 from tonelark.state import Doubles, Floats, no_floats
 from tonelark.tokens.labeller import SHIPPED_MODELS, Scores, Voice
 from tonelark.tokens.portrait import portray
-from tonelark.tokens.speaker import Speaker
+from tonelark.tokens.speaker import Speaker, chances
 from tonelark_models.hierarchy import TARGETS
 from tonelark_models.network import Network
-from tonelark_models.relabelling import Relabelling, softmax
+from tonelark_models.relabelling import Relabelling
 from tonelark_models.storage import SHIPPED, StoredModel, load_model, save_model
 
 KIND = "tokens-neural"
@@ -24,7 +24,7 @@ NETWORK_FILE = "network.onnx"
 class Evidence(NamedTuple):
     """What the networks make of one target, in the labels that they were trained on."""
 
-    probabilities: Doubles
+    probabilities: list[float]
     embedding: Floats
 
 
@@ -38,7 +38,7 @@ class NeuralLabeller:
         self.vowels = self._labels["vowel"]
         self._temperatures: dict[str, float] = stored.config["temperatures"]
         self._gender_bias = np.array(stored.config["gender_bias"])
-        self._gender_prior = np.array(stored.config["gender_prior"])
+        self._gender_prior: list[float] = stored.config["gender_prior"]
         self._network = Network(stored.folder / NETWORK_FILE)
         self._relabellings = {
             target: Relabelling(
@@ -51,10 +51,10 @@ class NeuralLabeller:
     def score(self, token: Frames, voice: Voice, vowels: list[str]) -> Scores:
         evidence, (one, _, noise) = self.weigh(token, voice)
         options = {}
-        for target, (chances, embedding) in evidence.items():
-            if target in self._relabellings:
-                chances = self._relabellings[target].predict_proba(chances, embedding)
-            options[target] = dict(zip(self._labels[target], chances.tolist(), strict=True))
+        for target, (shares, embedding) in evidence.items():
+            if relabelling := self._relabellings.get(target):
+                shares = relabelling.predict_proba(np.array(shares), embedding).tolist()
+            options[target] = dict(zip(self._labels[target], shares, strict=True))
         total = sum(options["vowel"][vowel] for vowel in vowels)
         allowed = {vowel: options["vowel"][vowel] / total for vowel in vowels}
         return Scores(options["tone"], allowed, options["gender"], one, 1 - noise)
@@ -67,16 +67,17 @@ class NeuralLabeller:
             speaker=np.array([speaker.centre, speaker.pitch_tokens], np.float32),
         )
         heat = self._temperatures
-        kinds = softmax(kind).tolist()
-        own_gender = softmax(gender / heat["gender"] + self._gender_bias)
+        kinds = chances(kind.tolist())
+        own_gender = chances((gender / heat["gender"] + self._gender_bias).tolist())
         speaker = speaker.hear(float(centre[0]), own_gender)
         same = 1 - speaker.doubt if speaker.tokens > 1 else 0
         if kinds[-1] < 0.5:
             voice.memory = speaker.memory()
-        tone = same * softmax(placed / heat["tone"]) + (1 - same) * softmax(alone / heat["tone"])
+        tones = (chances((logits / heat["tone"]).tolist()) for logits in (placed, alone))
+        tone = [same * a + (1 - same) * b for a, b in zip(*tones, strict=True)]
         evidence = {
             "tone": Evidence(tone, tone_embedding),
-            "vowel": Evidence(softmax(vowel / heat["vowel"]), vowel_embedding),
+            "vowel": Evidence(chances((vowel / heat["vowel"]).tolist()), vowel_embedding),
             "gender": Evidence(speaker.gender, no_floats()),
         }
         return evidence, kinds
@@ -95,9 +96,9 @@ def adapt(
     own = {target: sorted(set(labels[target])) for target in TARGETS}
     arrays: dict[str, Doubles] = {}
     for target in TARGETS:
-        chances, embeddings = map(np.array, zip(*(each[target] for each in weighed), strict=True))
+        shares, embeddings = map(np.array, zip(*(each[target] for each in weighed), strict=True))
         relabelling = Relabelling.fit(
-            chances,
+            shares,
             embeddings,
             np.array(labels[target])[:, None] == own[target],
             np.array(shipped.config["labels"][target])[:, None] == own[target],
