@@ -77,6 +77,8 @@ class Row:
             return None
         if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
             raise self.error(column, "Write it with a decimal point, or with no comma.")
+        if re.fullmatch(r"\d{1,3}(,\d{3})+\.\d+", text):
+            text = text.replace(",", "")
         try:
             value = float(text.replace(",", ".").replace("−", "-"))
         except ValueError:

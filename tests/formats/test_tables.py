@@ -63,7 +63,8 @@ def test_a_broken_table_says_where_and_what(text, message):
 
 
 @pytest.mark.parametrize(
-    ("written", "number"), [("7,5", 7.5), ("７", 7), ("1e1", 10), ("", None), ("n/a", None)]
+    ("written", "number"),
+    [("7,5", 7.5), ("1,200.5", 1200.5), ("７", 7), ("1e1", 10), ("", None), ("n/a", None)],
 )
 def test_numbers_are_read_in_any_plain_spelling(written, number):
     assert value(written).number("score") == number

@@ -52,7 +52,7 @@ def test_a_cut_answers_for_one_token_and_a_fragment_for_none():
 def test_spellings_of_one_speaker_gender_and_tone_are_one_label(lab_rows, write_index):
     rows = [
         lab_rows[0] | {"speaker": "Ana", "gender": "Female", "tone": "3", "vowel": "e"},
-        lab_rows[1] | {"speaker": "ＡNA", "gender": "FEMALE", "tone": "3.0", "vowel": "E"},
+        lab_rows[1] | {"speaker": "ＡNA", "gender": "FEMALE.", "tone": "3.0", "vowel": "E"},
     ]
     takes = read_index(write_index(rows))
     assert {(take.speaker, take.gender, take.tone) for take in takes} == {("Ana", "female", "3")}

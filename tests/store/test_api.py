@@ -93,8 +93,9 @@ def test_namesakes_on_a_roster_stay_two_children_however_often_it_is_imported(ap
     assert [each["name"] for each in speakers] == ["Asha", "Asha (2)", "Asha (3)"]
 
 
-def test_a_roster_in_capitals_adds_no_one_twice(sqlite_api):
-    answers = [sqlite_api.post("/v1/studies/default/roster", content=t) for t in ("Zoë", "ZOË")]
+def test_a_roster_typed_another_way_adds_no_one_twice(sqlite_api):
+    spellings = ("Zoë O'Neil", "ZOË O’NEIL")
+    answers = [sqlite_api.post("/v1/studies/default/roster", content=text) for text in spellings]
     assert answers[1].json() == {"added": 0, "updated": 1}
 
 

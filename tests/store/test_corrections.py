@@ -1,10 +1,12 @@
 import csv
 import io
 import zipfile
+from itertools import compress
 
 from support.stored import TAKE, bearer, noise, numbered, put, reading_events, token_events
 from tonelark.learn.tokens.index import read_index
-from tonelark.store import journal, keys
+from tonelark.store import journal, keys, schema
+from tonelark.store.streams import STREAMS
 
 
 def rows(answer):
@@ -56,12 +58,13 @@ def test_impossible_corrections_are_refused(sqlite_store, sqlite_api):
 
 
 def test_overruling_a_word_changes_wcpm_the_percentile_and_the_class_table(store, api):
-    stream = f"/v1/streams/{put(store, reading_events(), grade=2, season='winter')}"
+    stream = f"/v1/streams/{put(store, reading_events(), grade=2, season='winter', title='Pond')}"
     answer = api.put(f"{stream}/words/8/correction", json={"label": "correct"}).json()
     assert (answer["word"]["error"], answer["word"]["model"]["label"]) == (False, "missed")
     totals = answer["totals"]
     assert (totals["wcpm"], totals["accuracy"], totals["percentile"]) == (54, 0.9, 22)
-    assert [row["wcpm"] for row in rows(api.get(f"{stream}/export?format=class"))] == ["54.0"]
+    [row] = rows(api.get(f"{stream}/export?format=class"))
+    assert (row["wcpm"], row["passage"]) == ("54.0", "Pond")
 
 
 def test_a_typed_substitution_is_an_error_until_the_teacher_says_otherwise(
@@ -133,6 +136,22 @@ def test_several_files_download_as_one_zip(sqlite_store, sqlite_api):
         put(sqlite_store, events)
     download = sqlite_api.get("/v1/studies/default/export?format=csv").content
     assert zipfile.ZipFile(io.BytesIO(download)).namelist() == ["tokens.csv", "words.csv"]
+
+
+def test_kept_audio_is_exported_whole_under_the_name_of_its_textgrid(sqlite_store, sqlite_api):
+    moment, voice = schema.now(), noise()
+    for audio in (voice, None, voice):
+        put(sqlite_store, token_events(started_at=moment), audio)
+    grids, sounds = (
+        zipfile.ZipFile(
+            io.BytesIO(sqlite_api.get(f"/v1/studies/default/export?format={f}").content)
+        )
+        for f in ("textgrid", "audio")
+    )
+    with_audio = [stream.audio_seconds for stream in STREAMS.some(sqlite_store)]
+    names = [name.replace(".TextGrid", ".wav") for name in compress(grids.namelist(), with_audio)]
+    assert sounds.namelist() == names
+    assert all(sounds.read(name).endswith(voice.tobytes()) for name in names)
 
 
 def test_a_name_stays_text_in_a_downloads_header(sqlite_store, sqlite_api):

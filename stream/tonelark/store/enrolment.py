@@ -22,24 +22,24 @@ class Enrolled(BaseModel):
 def enrol(store: Store, study: Study, roster: Sequence[Pupil]) -> Enrolled:
     """A speaker who is already there is known by their code, or else by their name."""
     pupils, enrolled = _of_class(study, roster), Enrolled()
-    listed = Counter(tidy_name(pupil.name).casefold() for pupil in pupils)
+    listed = Counter(_key(pupil.name) for pupil in pupils)
     with store.writing() as db:
         known = db.execute(select(speakers).where(speakers.c.study == study.id)).all()
-        by_name = {speaker.name.casefold(): speaker for speaker in known}
+        by_name = {_key(speaker.name): speaker for speaker in known}
         by_code = defaultdict(list)
         for speaker in known:
             by_code[speaker.code].append(speaker)
         for pupil in pupils:
             name = tidy_name(pupil.name)
-            namesake = by_name.get(name.casefold())
+            namesake = by_name.get(_key(name))
             taken = pupil.code and namesake and namesake.code not in (None, pupil.code)
-            if taken or listed[name.casefold()] > 1:
+            if taken or listed[_key(name)] > 1:
                 # Streams name their speaker, so namesakes need names of their own.
                 name = tidy_name(f"{name} ({pupil.code or pupil.group})")
             given = {"grade": pupil.grade, "code": pupil.code}
             values = {column: value for column, value in given.items() if value is not None}
             holders = by_code[pupil.code] if pupil.code else []
-            if same := _holder(pupil, holders) or by_name.get(name.casefold()):
+            if same := _holder(pupil, holders) or by_name.get(_key(name)):
                 db.execute(speakers.update().filter_by(id=same.id).values(id=same.id, **values))
                 enrolled.updated += 1
             else:
@@ -62,8 +62,12 @@ def _holder(pupil: Pupil, holders: Sequence[Row[Any]]) -> Row[Any] | None:
     return holder
 
 
+def _key(name: str) -> str:
+    return tidy_name(name).casefold().replace("’", "'")
+
+
 def _words(name: str) -> set[str]:
-    return set(name.casefold().replace(",", " ").split())
+    return set(_key(name).replace(",", " ").split())
 
 
 def _of_class(study: Study, roster: Sequence[Pupil]) -> Sequence[Pupil]:

@@ -22,25 +22,27 @@ _TOKEN_EVENTS = ("stream_start", "token")
 _EVENTS_NEEDED = {
     "contours": _TOKEN_EVENTS,
     "wav": _TOKEN_EVENTS,
+    "audio": ("stream_start",),
     "csv": (*_TOKEN_EVENTS, "word", "sentence", "summary"),
     "class": ("stream_start", "summary", "skill", "warning", "error"),
 }
 
 
-def recordings(store: Store, wanted: StreamFilter, format: str = "") -> Iterator[Recording]:
-    """Newest first, a few in memory at a time. With a `format`, only what that export reads."""
+def recordings(store: Store, wanted: StreamFilter, format: str) -> Iterator[Recording]:
+    """Newest first, a few in memory at a time. Only what that export reads is loaded."""
     streams = STREAMS.each(store, *wanted.conditions())
     while batch := list(islice(streams, _STREAMS_AT_ONCE)):
         with store.reading() as db:
             loaded = load(db, [stream.id for stream in batch], _EVENTS_NEEDED.get(format, ()))
         for stream, recording in zip(batch, loaded, strict=True):
-            has_clips = stream.audio_seconds and format in ("", "wav")
+            has_audio = stream.audio_seconds and format in ("wav", "audio")
             yield replace(
                 recording,
                 name=file_name(stream),
                 speaker=stream.speaker,
+                title=stream.title,
                 events=recording.events if format == "jsonl" else _with_totals(recording, stream),
-                audio=io.BufferedReader(KeptAudio(store, stream.id)) if has_clips else None,
+                audio=io.BufferedReader(KeptAudio(store, stream.id)) if has_audio else None,
             )
 
 

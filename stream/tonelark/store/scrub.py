@@ -53,7 +53,7 @@ def _rewrite(db: Connection, due: int) -> None:
             db.exec_driver_sql("PRAGMA user_version = 0")
         db.commit()
     except exc.OperationalError:
-        log.warning("The store could not be rewritten, and will be. It needs twice its size free.")
+        log.warning("Could not rewrite the store. It needs twice its size free on the disk.")
 
 
 def _is_quiet(db: Connection) -> bool:

@@ -9,8 +9,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tonelark.frames import STEP, Frames
 from tonelark.frames.envelope import mfccs
-from tonelark.state import Doubles, Floats
 from tonelark.tokens.measures import middle_formants
+from tonelark_models.arrays import Doubles, Floats
 
 _VOICED_ENERGY_DB = 26
 """The paper's threshold: a short-time magnitude of 0.05 of the token's highest."""

@@ -12,7 +12,7 @@ from tonelark.audio.resample import RATE
 from tonelark.errors import TonelarkError
 from tonelark.learn import augment
 from tonelark.learn.tokens.sessions import SPEECH_LEVEL
-from tonelark.state import Floats
+from tonelark_models.arrays import Floats
 
 Spoil = Callable[[Floats, Generator], Floats]
 

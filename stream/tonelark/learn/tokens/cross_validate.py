@@ -13,11 +13,10 @@ from tonelark.errors import TonelarkError
 from tonelark.frames import Frames
 from tonelark.learn.tokens.index import Take, by_speaker, label_columns
 from tonelark.learn.tokens.score import Figures, label_scores
-from tonelark.learn.tokens.sessions import cut_tokens, join, sittings
-from tonelark.state import Doubles, Floats
+from tonelark.learn.tokens.sessions import cut_takes
 from tonelark.tokens.paper_features import paper_features
 from tonelark_models import token_baselines as baselines
-from tonelark_models.arrays import Labels
+from tonelark_models.arrays import Doubles, Floats, Labels
 from tonelark_models.hierarchy import TARGETS
 from tonelark_models.token_estimators import HierarchicalSVM
 
@@ -59,13 +58,8 @@ class Experiment:
 
     @classmethod
     def of(cls, takes: Sequence[Take]) -> Self:
-        rng, examples = np.random.default_rng(0), []
-        for sitting in sittings(takes):
-            tokens = cut_tokens(join(sitting, rng), classic=True)
-            examples += [
-                (take, paper_features(token), _picture(token))
-                for take, token in zip(sitting, tokens, strict=True)
-            ]
+        tokens = cut_takes(takes, classic=True)
+        examples = [(take, paper_features(token), _picture(token)) for take, token in tokens]
         ordered, features, pictures = zip(*examples, strict=True)
         return cls(list(ordered), np.array(features), np.array(pictures))
 

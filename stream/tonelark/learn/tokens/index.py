@@ -12,9 +12,8 @@ import numpy as np
 from tonelark.audio.files import read_mono
 from tonelark.audio.resample import RATE
 from tonelark.errors import TonelarkError
-from tonelark.state import Floats
 from tonelark.tables import Row, read_table
-from tonelark_models.arrays import Labels
+from tonelark_models.arrays import Floats, Labels
 from tonelark_models.hierarchy import TARGETS
 
 _SHORTEST_SECONDS = 0.05
@@ -60,7 +59,7 @@ def _take(row: Row, spellings: dict[tuple[str, str], str]) -> Take:
         row.path("path"),
         # Letter case makes no other speaker or gender, but `E` can be another vowel than `e`.
         spellings.setdefault(("speaker", speaker.casefold()), speaker),
-        spellings.setdefault(("gender", gender.casefold()), gender),
+        spellings.setdefault(("gender", gender.casefold().rstrip(".")), gender),
         vowel,
         re.sub(r"^(\d+)[.,]0+$", r"\1", tone),
         start,

@@ -15,10 +15,9 @@ from sklearn.model_selection import GroupKFold
 from tonelark.learn.augment import change_speed, random_microphone
 from tonelark.learn.tokens.index import Take, by_speaker, label_columns, load_clips
 from tonelark.learn.tokens.sessions import cut_tokens, join, sittings
-from tonelark.state import Doubles, Floats
 from tonelark.tokens.paper import KIND
 from tonelark.tokens.paper_features import paper_features
-from tonelark_models.arrays import Labels
+from tonelark_models.arrays import Doubles, Floats, Labels
 from tonelark_models.hierarchy import TARGETS, sharpened
 from tonelark_models.storage import save_model
 from tonelark_models.token_estimators import HierarchicalSVM

@@ -15,8 +15,8 @@ from tonelark.frames import STEP, Frames
 from tonelark.frames.front_end import measure_whole
 from tonelark.learn.augment import speech_level
 from tonelark.learn.tokens.index import Take, by_speaker, load_clips
-from tonelark.state import Doubles, Floats
 from tonelark.tokens.endpoint import LONGEST, Endpointer
+from tonelark_models.arrays import Doubles, Floats
 
 SPEECH_LEVEL = 0.05
 """The RMS of a session's typical token: 26 dB under full scale."""
@@ -142,3 +142,10 @@ def cut_tokens(session: Session, *, classic: bool = False) -> list[Frames]:
         for place, (first, stop) in zip(matches, true_frames, strict=True)
     )
     return [Frames(token.first, token.rows.copy()) for token in tokens]
+
+
+def cut_takes(takes: Sequence[Take], *, classic: bool = False) -> Iterator[tuple[Take, Frames]]:
+    """Each take with its frames, a session at a time."""
+    rng = np.random.default_rng(0)
+    for sitting in sittings(takes):
+        yield from zip(sitting, cut_tokens(join(sitting, rng), classic=classic), strict=True)

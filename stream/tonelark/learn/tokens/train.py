@@ -16,7 +16,7 @@ from tonelark.learn.scoring import macro_f1
 from tonelark.learn.tokens.index import Take, by_speaker, label_columns
 from tonelark.learn.tokens.paper import PaperTrainer
 from tonelark.learn.tokens.score import hear
-from tonelark.learn.tokens.sessions import cut_tokens, join, sittings
+from tonelark.learn.tokens.sessions import cut_takes
 from tonelark.tokens import neural
 from tonelark_models.hierarchy import TARGETS
 
@@ -73,11 +73,7 @@ class NeuralTrainer:
 
     @classmethod
     def of(cls, takes: Sequence[Take]) -> Self:
-        rng = np.random.default_rng(0)
-        examples: list[tuple[Take, Frames]] = []
-        for sitting in sittings(takes):
-            examples += zip(sitting, cut_tokens(join(sitting, rng)), strict=True)
-        return cls(examples)
+        return cls(list(cut_takes(takes)))
 
     def write(self, out: Path, leaving_out: Sequence[Take] = ()) -> None:
         unwanted = set(leaving_out)

@@ -21,7 +21,7 @@ from tonelark.store.training import training_files
 
 router = APIRouter(tags=["Exports"], default_response_class=Response)
 
-_BLOCK_BYTES = 2**20
+_BLOCK_BYTES, _IN_MEMORY_BYTES = 2**20, 2**25
 
 
 @router.get("/streams/{id}/export")
@@ -53,17 +53,19 @@ def _download(store: Store, wanted: StreamFilter, format: str, name: str) -> Res
     first = list(islice(files, 2))
     if not first:
         raise TonelarkError("not_found", "There is nothing to export in this format yet.")
+    # A study's audio can be larger than memory, so that goes to a nameless file beside the store.
+    body = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=str(store.data))  # noqa: SIM115
     if len(first) == 1:
-        return Response(first[0].content, 200, _saved_as(first[0].name), first[0].media_type)
-    # A file with no name, beside the store: a study's audio can be larger than memory.
-    zipped = tempfile.TemporaryFile(dir=store.data)  # noqa: SIM115
-    write_zip(chain(first, files), zipped)
-    headers = _saved_as(f"{safe_name(name)}_{format}.zip") | {"Content-Length": str(zipped.tell())}
-    return StreamingResponse(_blocks(zipped), 200, headers, "application/zip")
-
-
-def _saved_as(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+        name, media_type = first[0].name, first[0].media_type
+        first[0].write_to(body)
+    else:
+        name, media_type = f"{safe_name(name)}_{format}.zip", "application/zip"
+        write_zip(chain(first, files), body)
+    headers = {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",
+        "Content-Length": str(body.tell()),
+    }
+    return StreamingResponse(_blocks(body), 200, headers, media_type)
 
 
 def _blocks(file: IO[bytes]) -> Iterator[bytes]:

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from tonelark.errors import TonelarkError
 from tonelark.events import encode_event
-from tonelark.store.exports.clips import clips
+from tonelark.store.exports.clips import clips, whole_recordings
 from tonelark.store.exports.elan import eaf
 from tonelark.store.exports.files import File, Names, save, write_zip
 from tonelark.store.exports.recording import Recording
@@ -14,7 +14,7 @@ from tonelark.store.exports.textgrid import textgrid
 
 __all__ = ["File", "Format", "Recording", "export", "save", "write_zip"]
 
-Format = Literal["textgrid", "eaf", "csv", "contours", "wav", "class", "jsonl"]
+Format = Literal["textgrid", "eaf", "csv", "contours", "wav", "audio", "class", "jsonl"]
 
 
 def export(recordings: Iterable[Recording], format: str) -> Iterator[File]:
@@ -34,6 +34,8 @@ def export(recordings: Iterable[Recording], format: str) -> Iterator[File]:
             return class_sheet(recordings)
         case "wav":
             return clips(recordings)
+        case "audio":
+            return whole_recordings(recordings)
     known = ", ".join(get_args(Format))
     raise TonelarkError("bad_format", f"No format '{format[:40]}'. Use: {known}.")
 

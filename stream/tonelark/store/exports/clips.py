@@ -1,4 +1,4 @@
-"""One WAV a token, with an index that `tonelark train tokens` reads."""
+"""Audio: whole recordings, or one WAV a token with the index that `train tokens` reads."""
 
 import io
 import tempfile
@@ -21,6 +21,19 @@ MARGIN = 0.25
 """Seconds on each side, or as much as there is before the next sound."""
 
 _COLUMNS = "path speaker gender vowel tone review checked prompt repetition style verdict recording"
+_HOW_TO_KEEP = "Audio is kept only when keep_audio is set."
+
+
+def whole_recordings(recordings: Iterable[Recording]) -> Iterator[File]:
+    """Kept audio, under the names that the same recordings' TextGrids get."""
+    names, found = Names(), False
+    for recording in recordings:
+        name = names.new(recording.name)
+        if recording.audio and not isinstance(recording.audio, Path):
+            found = True
+            yield File(f"{name}.wav", source=recording.audio)
+    if not found:
+        raise TonelarkError("no_audio", f"No session here has audio. {_HOW_TO_KEEP}")
 
 
 def clips(recordings: Iterable[Recording]) -> Iterator[File]:
@@ -38,9 +51,7 @@ def clips(recordings: Iterable[Recording]) -> Iterator[File]:
             index.add(token_row(recording, token) | {"path": path, "speaker": speaker})
             yield File(path, wav)
     if not index:
-        raise TonelarkError(
-            "no_audio", "No token here has audio. Audio is kept only when keep_audio is set."
-        )
+        raise TonelarkError("no_audio", f"No token here has audio. {_HOW_TO_KEEP}")
     yield index.file()
 
 

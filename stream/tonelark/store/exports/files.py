@@ -1,13 +1,16 @@
 """Exported files: their names, and their way to a folder or a download."""
 
+import io
 import os
+import shutil
 import tempfile
+import time
 import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path, PurePath
-from typing import IO, NamedTuple
+from typing import IO, BinaryIO, NamedTuple
 
 from pathvalidate import sanitize_filename
 
@@ -27,7 +30,12 @@ _LONGEST_NAME = 200
 class File(NamedTuple):
     name: str
     """Relative, with forward slashes, and valid on every system."""
-    content: bytes
+    content: bytes = b""
+    source: BinaryIO | None = None
+    """In place of `content`, for a whole recording, which may be larger than memory."""
+
+    def write_to(self, target: IO[bytes]) -> None:
+        shutil.copyfileobj(self.source or io.BytesIO(self.content), target, 2**20)
 
     @property
     def media_type(self) -> str:
@@ -67,7 +75,8 @@ def save(files: Iterable[File], folder: Path, overwrite: bool = False) -> list[P
                 raise TonelarkError(
                     "exists", f"{target} exists. Choose another folder, or add --overwrite."
                 )
-            Path(waiting, str(len(targets))).write_bytes(file.content)
+            with Path(waiting, str(len(targets))).open("wb") as written:
+                file.write_to(written)
             targets.append(target)
         for number, target in enumerate(targets):
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -78,4 +87,9 @@ def save(files: Iterable[File], folder: Path, overwrite: bool = False) -> list[P
 def write_zip(files: Iterable[File], target: IO[bytes]) -> None:
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         for file in files:
-            archive.writestr(file.name, file.content)
+            if file.source:
+                entry = zipfile.ZipInfo(file.name, time.localtime()[:6])
+                with archive.open(entry, "w", force_zip64=True) as written:
+                    file.write_to(written)
+            else:
+                archive.writestr(file.name, file.content)

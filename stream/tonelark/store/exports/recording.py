@@ -51,6 +51,7 @@ class Recording:
     """The user's own TextGrid, whose tiers are kept."""
     speaker: str | None = None
     """Who it really was, where that is not the speaker in `stream_start`."""
+    title: str | None = None
 
     def of(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if isinstance(event, kind)]

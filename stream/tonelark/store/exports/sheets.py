@@ -134,7 +134,7 @@ def _reading_row(recording: Recording) -> dict[str, Any]:
     return row | {
         "date": recording.opening.started_at.strftime("%Y-%m-%d %H:%M:%SZ"),
         "device": recording.opening.device,
-        "passage": recording.sentence_text(0),
+        "passage": recording.title or recording.sentence_text(0),
         "probability": (row.get("probabilities") or {}).get(row.get("category")),
         "complete": recording.summary is not None,
         "warnings": " ".join(dict.fromkeys(troubles)),
