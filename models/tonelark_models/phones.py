@@ -3,23 +3,17 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from tonelark_models.arrays import Doubles, Floats
 from tonelark_models.network import Network
 from tonelark_models.storage import StoredModel
 
-Floats = NDArray[np.float32]
-Doubles = NDArray[np.float64]
-
 STRIDE = 4
 """Frames of 10 ms in one step of the model."""
-_KEPT = np.exp(-1 / 600)
-"""The running spectrum forgets over six seconds."""
-_FLOOR_DB, _CENTRE_DB, _SPREAD_DB = -50, 10, 15
-
-
-def weigh(mel: Floats) -> Doubles:
-    """Each frame's bands times its amplitude, then that amplitude, so that pauses count little."""
-    weights = np.exp(mel.max(axis=-1, keepdims=True) * np.float32(np.log(10) / 20))
-    return np.concatenate((mel * weights, weights), axis=-1, dtype=np.float64)
+KEPT = np.exp(-1 / 150)
+"""Of the running spectrum, at each step: it forgets over six seconds."""
+LEVEL_RANK = -12
+"""The level of speech is that of its twelfth strongest band."""
+FLOOR_DB, CENTRE_DB, SPREAD_DB = -50, 10, 15
 
 
 def normalise(mel: Floats, sums: Doubles) -> tuple[Floats, Doubles]:
@@ -28,20 +22,25 @@ def normalise(mel: Floats, sums: Doubles) -> tuple[Floats, Doubles]:
     It sees each frame against the recent level of speech, which removes the gain, and beside it
     the recent spectrum of speech, which tells it about the microphone and the voice.
     """
+    steps = mel.reshape(len(mel), -1, STRIDE, mel.shape[-1])
+    latest = steps[:, :, -1]
+    # Weighted by amplitude, so that pauses count little.
+    weights = np.exp(latest.max(axis=-1, keepdims=True) * np.float32(np.log(10) / 20))
+    running = np.concatenate((latest * weights, weights), axis=-1, dtype=np.float64)
     # A loop, because importing scipy.signal would double the time to a first annotation.
-    running = weigh(mel)
-    for frame in running.swapaxes(0, 1):
-        frame += sums
-        sums = frame * _KEPT
-    usual = (running[..., :-1] / running[..., -1:]).astype(np.float32)
-    level = np.sort(usual, axis=-1)[..., -usual.shape[-1] // 4, None]
-    both = np.stack((mel - level, usual - level), axis=-1)
-    return (np.maximum(both, _FLOOR_DB) + _CENTRE_DB) / _SPREAD_DB, sums
+    for step in running.swapaxes(0, 1):
+        step += sums
+        sums = step * KEPT
+    usual = (running[..., None, :-1] / running[..., None, -1:]).astype(np.float32)
+    level = np.sort(usual)[..., LEVEL_RANK, None]
+    both = np.empty((*steps.shape, 2), np.float32)
+    both[..., 0], both[..., 1] = steps - level, usual - level
+    return (np.maximum(both, FLOOR_DB).reshape(*mel.shape, 2) + CENTRE_DB) / SPREAD_DB, sums
 
 
 def is_loud(frames: Floats) -> NDArray[np.bool_]:
     """Which normalised frames have a band that reaches the recent level of speech."""
-    loud: NDArray[np.bool_] = frames[..., 0].max(axis=-1) > _CENTRE_DB / _SPREAD_DB
+    loud: NDArray[np.bool_] = frames[..., 0].max(axis=-1) > CENTRE_DB / SPREAD_DB
     return loud
 
 

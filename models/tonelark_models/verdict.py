@@ -8,20 +8,22 @@ import numpy as np
 import scipy.special
 from numpy.typing import NDArray
 
+from tonelark_models.arrays import Floats
+
 
 @dataclass(frozen=True)
 class VerdictModel:
     """A network with one hidden layer, calibrated for a reading with one error in ten words."""
 
-    confusions: NDArray[np.float32]
+    confusions: Floats
     """(meant, heard): the log odds that a symbol was meant, when another is heard."""
-    hidden: NDArray[np.float32]
-    hidden_bias: NDArray[np.float32]
-    output: NDArray[np.float32]
-    output_bias: NDArray[np.float32]
-    threshold: NDArray[np.float32]
+    hidden: Floats
+    hidden_bias: Floats
+    output: Floats
+    output_bias: Floats
+    threshold: Floats
     """The least probability at which a word is accepted."""
-    nearness: NDArray[np.float32]
+    nearness: Floats
     """A linear rule, with its bias last, that tells a near miss from an unlike word."""
 
     @classmethod

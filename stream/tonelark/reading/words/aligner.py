@@ -17,6 +17,8 @@ _PAUSE_SECONDS = 0.4
 _LOST_SECONDS = 3.0
 _FINISHING_IN_PAUSE, _FINISHING_AT_END = 4.4, 12.0
 """Readers seldom fall silent just before the end of what they can see."""
+_FAINTEST = -3.0
+"""The log odds of a symbol against the blank, under which it is not looked for."""
 _LEAST_SYMBOLS = 2
 """One stray symbol before a pause is a breath or a click, not an attempt."""
 
@@ -114,11 +116,20 @@ class Aligner:
         return [visit for visit in path if visit.until < ready and self._script.ways[visit.word]]
 
     def _search(self, state: Alignment, scores: Floats) -> None:
-        costs = scores.max(axis=1, keepdims=True) - scores
-        steps = state.search.step + np.arange(len(scores))
-        sounds = np.maximum.accumulate(np.where(costs[:, BLANK] > 0, steps, state.last_sound))
-        state.last_sound = int(sounds[-1])
-        state.search.hear(self._script, costs, steps - sounds == self._pause)
+        """Most steps hold no trace of a symbol. Only those that end a sound or a pause matter."""
+        search, rows, pauses = state.search, [], []
+        leads = (scores[:, 1:].max(axis=1) - scores[:, BLANK]).tolist()
+        for row, lead in enumerate(leads):
+            if lead > 0:
+                state.last_sound = search.step + row
+            silent = search.step + row - state.last_sound
+            if lead > _FAINTEST or silent in (1, self._pause):
+                rows.append(row)
+                pauses.append(silent == self._pause)
+        if rows:
+            heard, steps = scores[rows], [search.step + row for row in rows]
+            search.hear(self._script, heard.max(axis=1, keepdims=True) - heard, steps, pauses)
+        search.step += len(scores)
 
     def _look_for_reader(self, state: Alignment, seen: range) -> None:
         """Search the whole text for what was just said, and start again there if it is far off."""

@@ -15,7 +15,7 @@ from tonelark.reading.passage import Passage
 from tonelark.reading.words.aligner import Aligner, Alignment
 from tonelark.reading.words.attempts import WAIT_SECONDS
 from tonelark.reading.words.norms import percentile
-from tonelark.reading.words.recogniser import LANGUAGES, Ear, Recogniser, load_recogniser
+from tonelark.reading.words.recogniser import Ear, Recogniser, load_recogniser
 from tonelark.reading.words.scoring import LABEL_OF, Totals
 from tonelark.reading.words.script import Script
 from tonelark.reading.words.sheet import Mark, Sheet
@@ -24,6 +24,8 @@ from tonelark.settings import Settings
 _LAG_SECONDS = 0.8
 """A reader may still be finishing one screen this long after the next appears."""
 _SETTLING_SECONDS = 0.6
+_SECONDS_TO_RANK, _WORDS_TO_RANK = 20, 15
+"""A percentile needs either, or the whole of a shorter text."""
 
 
 class Progress(Totals, kw_only=True):
@@ -31,8 +33,6 @@ class Progress(Totals, kw_only=True):
     fit: float
     fits: bool
     """False where the recogniser does not suit this voice. There are then no rates."""
-    place: int
-    """The word that comes next."""
     settled: float
     """The time up to which words have been marked."""
     evidence: dict[str, float]
@@ -57,10 +57,6 @@ class _State(Struct):
     has_screens: bool = False
     unread: tuple[float, float] | None = None
     """From the first to the last screen that passed with words unread."""
-
-
-def has_recogniser(language: str) -> bool:
-    return language in LANGUAGES
 
 
 class Follower:
@@ -104,21 +100,31 @@ class Follower:
         self._align(round(seconds / self._recogniser.step) - self.state.alignment.search.step)
         return self._mark(final=True)
 
+    @property
+    def fits(self) -> bool:
+        """Whether the recogniser suits this voice."""
+        return self.state.alignment.last.voice.fit >= 0.5
+
+    @property
+    def settled(self) -> float:
+        """The time up to which words have been marked."""
+        return self._now - _SETTLING_SECONDS
+
     def progress(self) -> Progress:
         state, settings = self.state, self._settings
-        last = state.alignment.last
-        totals, fits = state.sheet.tally.totals(self._reading_seconds()), last.voice.fit >= 0.5
-        if not fits:
+        last, totals = state.alignment.last, state.sheet.tally.totals(self._reading_seconds())
+        if not self.fits:
             totals.wcpm = totals.accuracy = None
         self_paced = settings.pace == "self" if settings.pace else not state.has_screens
-        rank = percentile(totals.wcpm, settings.grade, settings.season) if self_paced else None
+        enough = sum(totals.labels.values()) >= min(_WORDS_TO_RANK, len(self._script))
+        enough |= (totals.reading_seconds or 0) >= _SECONDS_TO_RANK
+        rank = percentile(totals.wcpm, settings.grade, settings.season)
         return Progress(
             **asdict(totals),
-            percentile=rank,
+            percentile=rank if self_paced and enough else None,
             fit=last.voice.fit,
-            fits=fits,
-            place=last.word + 1,
-            settled=self._now - _SETTLING_SECONDS,
+            fits=self.fits,
+            settled=self.settled,
             evidence=last.voice.evidence(),
         )
 

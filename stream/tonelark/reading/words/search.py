@@ -5,6 +5,8 @@ guess, and capped, so a path can cross any speech at all. The search says only w
 attempted when. Whether it was read correctly is for the verifier, which gives the text no credit.
 """
 
+from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -39,6 +41,7 @@ def _units(nats: Floats | float) -> Tokens:
     return np.asarray(nats * 32).astype(np.int64) * _UNIT
 
 
+_OTHER_WORD = _units(OTHER_WORD)
 _REACH = WORDS_BEHIND + WORDS_AHEAD + _SLACK
 _DISTANCES = np.arange(-_REACH, _REACH + 1)
 _JUMPS = _units(
@@ -64,8 +67,8 @@ class Search(Struct):
     """The window is the words from `first` to before `stop`."""
     others: Tokens = field(default_factory=lambda: np.zeros(0, np.int64))
     """For each word, the best path that is saying something else in its place."""
-    endings: list[tuple[int, Tokens]] = field(default_factory=list)
-    """For each recent step, `first` and the best path to finish each word there."""
+    endings: dict[int, tuple[int, Tokens]] = field(default_factory=dict)
+    """For each recent step that was searched, `first` and the best path to finish each word there."""
 
     @classmethod
     def begin(cls, script: Script, word: int, bounds: range, step: int = 0) -> Self:
@@ -92,45 +95,33 @@ class Search(Struct):
         state = script.starts[self.first] + self.tokens.argmin()
         return int(script.starts.searchsorted(state, "right")) - 1
 
-    def hear(self, script: Script, costs: Floats, pauses: NDArray[np.bool_]) -> None:
-        """Take the next steps' costs (steps, symbols). A pause is a step that closes any word."""
-        starts = script.starts[self.first : self.stop + 1]
-        symbols, nodes = script.chain[starts[0] : starts[-1]], starts - starts[0]
-        lasts, words = nodes[1:] - 1, np.arange(self.first + 1, self.stop + 1)
-        bonuses = script.opens_sentence[self.first : self.stop + 1] * _units(TO_SENTENCE_START)
-        bonuses[-1] = _NEVER
-
-        sounds = costs[:, BLANK] > 0
-        extras = np.minimum(costs[:, BLANK] + sounds * ANY_SOUND, EXTRA_SYMBOL)
-        caps = np.where(sounds, WRONG_SYMBOL, UNSAID_SYMBOL)[:, None]
-        advances = _units(np.minimum(costs, caps))[:, symbols]
-        idles = _units(extras)
-        stays = np.repeat(idles[:, None], len(self.tokens), axis=1)
+    def hear(self, script: Script, costs: Floats, steps: list[int], pauses: list[bool]) -> None:
+        """Take the costs (steps, symbols) of some later steps. A pause closes any word."""
+        symbols, nodes, lasts, words, bonuses, inside = _window(script, self.first, self.stop)
+        blank = costs[:, BLANK, None]
+        sounds = blank > 0
+        advances = _units(np.minimum(costs, np.where(sounds, WRONG_SYMBOL, UNSAID_SYMBOL)))
         # A symbol may last for several steps.
-        np.minimum(
-            stays[:, 1:], _units(np.minimum(costs, EXTRA_SYMBOL))[:, symbols], out=stays[:, 1:]
-        )
-        if pauses.any():
-            inside = np.full(len(self.tokens), _units(PAUSE_IN_WORD))
-            inside[nodes] = 0
-            stays[pauses] += inside
+        stays = np.minimum(costs, EXTRA_SYMBOL)
+        stays[:, BLANK] = EXTRA_SYMBOL
+        stays = _units(np.minimum(stays, blank + sounds * ANY_SOUND))
 
-        tokens, others, other_word = self.tokens, self.others, _units(OTHER_WORD)
-        for advance, stay, idle in zip(advances, stays, idles.tolist(), strict=True):
-            if idle:
+        tokens, others = self.tokens, self.others
+        between = tokens[nodes]
+        for step, pause, advance, stay in zip(steps, pauses, advances, stays, strict=True):
+            if idle := stay.item(BLANK):
                 # A shade cheaper than an insertion, so that the word takes all of that speech.
-                others = np.minimum(others, tokens[nodes[:-1]]) + (idle - _UNIT)
-            moved = tokens[:-1] + advance
-            ending = np.minimum(moved[lasts], others + other_word)
-            self.endings.append((self.first, ending))
-            moved[lasts] = (ending & ~_LINK) + (words + ((self.step + 1) << _WORD_BITS))
-            tokens += stay
+                others = np.minimum(others, between[:-1] + _OTHER_WORD) + (idle - _UNIT)
+            moved = tokens[:-1] + advance[symbols[1:]]
+            ending = np.minimum(moved[lasts], others)
+            self.endings[step] = self.first, ending
+            moved[lasts] = (ending & ~_LINK) + (words + ((step + 1) << _WORD_BITS))
+            tokens += stay[symbols] + inside if pause else stay[symbols]
             np.minimum(tokens[1:], moved, out=tokens[1:])
             between = tokens[nodes]
             best = int(between.argmin())
-            jumps = _JUMPS[_REACH - best :][: len(nodes)] + bonuses
-            tokens[nodes] = np.minimum(between, jumps + between[best])
-            self.step += 1
+            jumps = _JUMPS[_REACH - best : _REACH - best + len(nodes)] + bonuses
+            tokens[nodes] = between = np.minimum(between, jumps + between[best])
         least = tokens.min() & ~_LINK
         self.tokens = np.minimum(tokens - least, _NEVER)
         self.others = np.minimum(others - least, _NEVER)
@@ -140,13 +131,12 @@ class Search(Struct):
 
         A path that has reached the end of the window may cost `finishing` more, and still be best.
         """
-        del self.endings[: max(len(self.endings) - (self.step - since), 0)]
-        oldest = self.step - len(self.endings)
+        for step in list(takewhile(since.__gt__, self.endings)):
+            del self.endings[step]
         visits = []
-        best = min(self.tokens[-1], self.tokens.min() + _units(finishing))
-        word, until = _link(best)
-        while until >= oldest:
-            first, ending = self.endings[until - oldest]
+        word, until = _link(min(self.tokens[-1], self.tokens.min() + _units(finishing)))
+        while until in self.endings:
+            first, ending = self.endings[until]
             earlier, after = _link(ending[word - first])
             visits.append(Visit(word, after, until))
             word, until = earlier, after
@@ -158,6 +148,19 @@ class Search(Struct):
         self.tokens = _shifted(self.tokens, start - script.starts[self.first], end - start + 1)
         self.others = _shifted(self.others, first - self.first, stop - first)
         self.first, self.stop = first, stop
+
+
+@lru_cache(maxsize=256)
+def _window(script: Script, first: int, stop: int) -> tuple[Tokens, ...]:
+    """The symbol that leads to each state; the states between words, and those that end them;
+    the words' links; and what it costs to jump to each word, and to pause in each state."""
+    starts = script.starts[first : stop + 1]
+    symbols, nodes = np.append(BLANK, script.chain[starts[0] : starts[-1]]), starts - starts[0]
+    bonuses = script.opens_sentence[first : stop + 1] * _units(TO_SENTENCE_START)
+    bonuses[-1] = _NEVER
+    inside = np.full(len(symbols), _units(PAUSE_IN_WORD))
+    inside[nodes] = 0
+    return symbols, nodes, nodes[1:] - 1, np.arange(first + 1, stop + 1), bonuses, inside
 
 
 def _link(token: np.int64) -> tuple[int, int]:

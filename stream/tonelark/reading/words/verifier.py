@@ -1,10 +1,13 @@
 """Whether a stretch of speech is a given word, judged against all that it might be."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, repeat
+from math import inf, log, log1p
+from operator import mul
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tonelark.reading.words.script import BLANK
 from tonelark.state import Floats
@@ -62,7 +65,7 @@ class Match(NamedTuple):
     """How well one pronunciation explains some steps."""
 
     way: Sequence[int]
-    peaks: NDArray[np.intp]
+    peaks: list[int]
     """The step of each of its symbols."""
     first: int
     """The step of the first sound, whatever it was."""
@@ -82,95 +85,99 @@ def match(
     confusions: Floats,
     step: float,
 ) -> Match:
-    """Fit the best of `ways` to `scores[span]`, which are log probabilities (steps, symbols)."""
-    stop = min(max(span.stop + round(_SPILL_SECONDS / step), max(map(len, ways))), len(scores))
-    start = max(min(span.start, stop - max(map(len, ways))), 0)
-    costs = scores[start:stop].max(axis=1, keepdims=True) - scores[start:stop]
-    total, peaks, way = min(
-        (_place(costs, way[: len(costs)], setting) for way in ways), key=lambda fit: fit[0]
-    )
-    each = np.minimum(costs[peaks, way], _WRONG_SYMBOL)
-    peaks += start
+    """Fit the best of `ways` to `scores[span]`, which are log probabilities (steps, symbols).
 
-    nearby = round(_NEARBY_SECONDS / step)
+    A word has so few steps that lists are several times quicker than arrays.
+    """
+    longest, nearby = max(map(len, ways)), round(_NEARBY_SECONDS / step)
+    stop = min(max(span.stop + round(_SPILL_SECONDS / step), longest), len(scores))
+    start = max(min(span.start, stop - longest), 0)
+    costs = (scores[start:stop].max(axis=1) - scores[start:stop].T).tolist()
+    total, placed, way = min(_place(costs, way[: stop - start], setting) for way in ways)
+    each = [min(costs[symbol][at], _WRONG_SYMBOL) for symbol, at in zip(way, placed, strict=True)]
+
     offset = max(start - nearby, 0)
-    odds = np.exp(scores[offset : stop + nearby])
-    at, own = peaks - offset, slice(span.start - offset, span.stop - offset)
-    sound = 1 - odds[:, BLANK]
-    around = (at[:, None] + (-1, 0, 1)).clip(0, len(odds) - 1)
-    supports = np.minimum(odds[around, np.array(way)[:, None]].sum(axis=1), 1)
-    likenesses = np.vecdot(odds[at], confusions[way])
-    rivals = sound[at] - odds[at, way]
-    worst = int(supports.argmin())
+    peaks = [start - offset + at for at in placed]
+    first, after, own = peaks[0], peaks[-1] + 1, slice(span.start - offset, span.stop - offset)
+    window = np.exp(scores[offset : stop + nearby])
+    odds = window.T.tolist()
+    sound = [1 - blank for blank in odds[BLANK]]
+    said = list(zip(way, peaks, strict=True))
+    supports = [min(sum(odds[symbol][max(at - 1, 0) : at + 2]), 1) for symbol, at in said]
+    rivals = [sound[at] - odds[symbol][at] for symbol, at in said]
+    likenesses = np.vecdot(window[peaks], confusions[way]).tolist()
+    worst = supports.index(min(supports))
 
-    def unexplained(steps: slice, symbols: Sequence[int]) -> float:
-        return float(sound[steps].sum() - odds[steps][:, sorted({*symbols} - {BLANK})].sum())
+    def unexplained(start: int, stop: int, *symbols: int) -> float:
+        steps = slice(max(start, 0), stop)
+        explained = (sum(odds[symbol][steps]) for symbol in sorted({*symbols} - {BLANK}))
+        return float(sum(sound[steps]) - sum(explained))
 
     # A symbol that lasts is counted once.
-    fresh = np.diff(odds[:, 1:], axis=0, prepend=0).clip(0).sum(axis=1)
-    loud = np.flatnonzero(fresh[own] > 0.4) + span.start
-    lead = float(fresh[own.start : at[0]].sum())
-    opening = odds[own.start : max(at[0] - 1, 0), way[:2]].max(axis=0, initial=0)
-    certainty = float((odds[own].max(axis=1) @ sound[own] + _SLIP) / (sound[own].sum() + _SLIP))
-    weakest = np.log(np.sort(supports)[:2] + _SLIP)
+    rises = window[:, 1:].copy()
+    rises[1:] -= window[:-1, 1:]
+    fresh = np.maximum(rises, 0).sum(axis=1).tolist()
+    loud = next((at for at in range(own.start, first) if fresh[at] > 0.4), first)
+    lead = sum(fresh[own.start : first])
+    opening = (max(odds[symbol][own.start : max(first - 1, 0)], default=0) for symbol in way[:2])
+    sureness = sum(map(mul, window[own].max(axis=1).tolist(), sound[own]))
+    weakest = [log(support + _SLIP) for support in sorted(supports)[:2]]
     features = Features(
-        length=np.log(len(way)),
+        length=log(len(way)),
         mean_cost=total / len(way),
-        cost=np.log1p(total),
-        inserted_cost=np.log1p(max(total - each.sum(), 0)),
-        mean_symbol_cost=each.mean(),
-        worst_symbol_cost=each.max(),
-        support=supports.mean(),
+        cost=log1p(total),
+        inserted_cost=log1p(max(total - sum(each), 0)),
+        mean_symbol_cost=fmean(each),
+        worst_symbol_cost=max(each),
+        support=fmean(supports),
         weakest=weakest[0],
         second_weakest=weakest[-1] if len(way) > 1 else 0,
-        likeness=likenesses.mean(),
-        total_likeness=likenesses.sum() / 4,
-        least_likeness=likenesses.min(),
+        likeness=fmean(likenesses),
+        total_likeness=sum(likenesses) / 4,
+        least_likeness=min(likenesses),
         weakest_likeness=likenesses[worst],
         weakest_rival=rivals[worst],
-        best_rival=rivals.max(),
-        mean_rival=rivals.mean(),
+        best_rival=max(rivals),
+        mean_rival=fmean(rivals),
         weakest_is_first=worst == 0,
         weakest_is_last=worst == len(way) - 1,
-        sound_before=unexplained(slice(max(at[0] - nearby, 0), at[0]), [*setting.before, *way[:2]]),
-        sound_inside=unexplained(slice(at[0], at[-1] + 1), way),
-        sound_after=unexplained(slice(at[-1] + 1, at[-1] + 1 + nearby), [way[-1], *setting.after]),
-        pace=np.log((at[-1] - at[0] + 1) * step / len(way)),
-        certainty=certainty,
+        sound_before=unexplained(first - nearby, first, *setting.before, *way[:2]),
+        sound_inside=unexplained(first, after, *way),
+        sound_after=unexplained(after, after + nearby, way[-1], *setting.after),
+        pace=log((after - first) * step / len(way)),
+        certainty=(sureness + _SLIP) / (sum(sound[own]) + _SLIP),
         last_support=setting.last_support,
         usual_support=setting.usual_support,
     )
-    return Match(
-        way,
-        peaks,
-        int(loud.min(initial=peaks[0])),
-        float(fresh[own].sum()),
-        lead,
-        bool(lead > 1.2 and opening.min() > 0.4),
-        Features(*map(float, features)),
-    )
+    false_start = lead > 1.2 and min(opening) > 0.4
+    peaks = [offset + at for at in peaks]
+    return Match(way, peaks, offset + loud, sum(fresh[own]), lead, false_start, features)
 
 
 def _place(
-    costs: Floats, way: Sequence[int], setting: Setting
-) -> tuple[float, NDArray[np.intp], Sequence[int]]:
-    """The least cost of saying `way` in these steps, and the step of each symbol."""
-    said = np.minimum(costs[:, way].T, _WRONG_SYMBOL)
-    # Row k is the cost of each step once k symbols have been said.
-    waits = np.empty((len(way) + 1, len(costs)), np.float32)
-    waits[:] = np.minimum(costs[:, BLANK], _EXTRA_INSIDE)
-    np.minimum(waits[1:], said, out=waits[1:])
-    for row, neighbour in ((0, setting.before), (-1, setting.after)):
-        spill = costs[:, neighbour].min(axis=1, initial=_EXTRA_SYMBOL)
-        np.minimum(waits[row], spill, out=waits[row])
-    waited = waits.cumsum(axis=1)
-    arrivals = said - waited[1:]
-    arrivals[0] += waited[0] - waits[0]
-    for symbol in range(1, len(way)):
-        so_far = np.minimum.accumulate(arrivals[symbol - 1]) + waited[symbol]
-        arrivals[symbol, 1:] += so_far[:-1]
-        arrivals[symbol, 0] = np.inf
-    peaks, stop = np.empty(len(way), np.intp), len(costs)
-    for symbol in reversed(range(len(way))):
-        peaks[symbol] = stop = int(arrivals[symbol, :stop].argmin())
-    return float(arrivals[-1, peaks[-1]] + waited[-1, -1]), peaks, way
+    costs: list[list[float]], way: Sequence[int], setting: Setting
+) -> tuple[float, tuple[int, ...], Sequence[int]]:
+    """The least cost of saying `way`, given costs (symbols, steps), and the step of each symbol."""
+
+    def waiting(most: float, *symbols: int) -> Iterator[float]:
+        return map(min, repeat(most), costs[BLANK], *(costs[symbol] for symbol in symbols))
+
+    # The best path to each step, among those that have said the symbols so far.
+    paths: list[tuple[float, tuple[int, ...]]] = [
+        (cost, ()) for cost in accumulate(waiting(_EXTRA_SYMBOL, *setting.before), initial=0)
+    ]
+    for count, symbol in enumerate(way, 1):
+        last = count == len(way)
+        waits = (
+            waiting(_EXTRA_SYMBOL, symbol, *setting.after)
+            if last
+            else waiting(_EXTRA_INSIDE, symbol)
+        )
+        earlier, paths = paths, [(inf, ())]
+        for at, wait in enumerate(waits):
+            (stayed, peaks), (moved, before) = paths[at], earlier[at]
+            moved += min(costs[symbol][at], _WRONG_SYMBOL)
+            paths.append(
+                (moved, (*before, at)) if moved < stayed + wait else (stayed + wait, peaks)
+            )
+    return *paths[-1], way
