@@ -1,5 +1,6 @@
 import json
 import typing
+from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -53,6 +54,25 @@ def test_annotations_do_not_depend_on_what_else_is_in_the_batch():
             own += new
     for own, analyzer, samples in zip(found, analyzers, sounds, strict=True):
         assert comparable(own + analyzer.finish()) == comparable(annotate(samples))
+
+
+@pytest.mark.parametrize("rate", sorted(SPEECH))
+@pytest.mark.parametrize("seconds", [0.01, 0.04])
+def test_letting_audio_gather_delays_no_token_and_a_speech_start_only_briefly(rate, seconds):
+    def arrivals(step):
+        analyzer, size = Analyzer(rate=rate), round(seconds * rate)
+        chunks = np.split(SPEECH[rate].samples, range(size, len(SPEECH[rate].samples), size))
+        return [(each.type, analyzer.seconds) for chunk in chunks for each in step(analyzer, chunk)]
+
+    def at_once(analyzer, chunk):
+        analyzer.feed(chunk)
+        return advance([analyzer])[0]
+
+    delays = defaultdict(list)
+    for (kind, time), (_, soonest) in zip(arrivals(Analyzer.push), arrivals(at_once), strict=True):
+        delays[kind].append(time - soonest)
+    assert delays["token"] == delays["speech_end"] == [0] * len(SYLLABLES)
+    assert max(delays["speech_start"]) < 0.15
 
 
 @given(fractions)

@@ -25,9 +25,11 @@ from support.service import (
     until_closed,
     with_marks,
 )
+from tonelark.analyzer import Analyzer, advance
 from tonelark.audio import pace
 from tonelark.protocol import MAX_MESSAGE_BYTES, Start
 from tonelark.service.logs import JsonLines
+from tonelark.store.studies import STUDIES, Study
 from tonelark.synthesis import reading
 from tonelark.tokens.annotator import TokenAnnotator
 from tonelark_models.storage import SHIPPED
@@ -55,6 +57,39 @@ async def test_tokens_and_frames_come_while_the_stream_is_open(service, spoken):
     async with dial(service.url) as socket:
         await send_all(socket, [{"type": "start", "frames": True}, spoken.pcm[:64_000]])
         assert "frames" in {each["type"] for each in await until(socket, "token")}
+
+
+async def test_a_resting_stream_is_woken_by_the_audio_that_ends_a_token_and_by_a_text(
+    service, spoken, monkeypatch
+):
+    monkeypatch.setattr("tonelark.service.pump._LONGEST_REST_SECONDS", 3600)
+    analyzer, messages = Analyzer(), []
+    while "token" not in [each.type for each in advance([analyzer])[0]]:
+        messages.append(spoken.pcm[1280 * len(messages) :][:1280])
+        analyzer.feed(np.frombuffer(messages[-1], "<i2"))
+    async with dial(service.url) as socket, asyncio.timeout(60):
+        await send_all(socket, [{"type": "start"}, b"".join(messages[:-8])])
+        for message in messages[-8:]:
+            await asyncio.sleep(0.04)
+            await socket.send(message)
+        await until(socket, "token")
+        await tell(socket, "end")
+        await until(socket, "summary")
+
+
+async def test_audio_too_short_to_end_a_token_is_still_acknowledged(service):
+    async with dial(service.url) as socket:
+        await tell(socket, "start", keep_audio=True)
+        await until(socket, "stream_start")
+        await socket.send(bytes(320))
+        assert (await until(socket, "ack"))[-1]["received"] == 320
+
+
+@pytest.mark.parametrize(("own", "heard"), [({}, "o"), ({"vowels": ["ai"]}, "ai")])
+async def test_a_stream_has_its_studys_vowels_unless_it_names_its_own(service, spoken, own, heard):
+    STUDIES.add(service.store, Study(name="Pilot", vowels=["o"]))
+    messages = await annotate_live(service.url, spoken.pcm, study="Pilot", **own)
+    assert {each["vowel"] for each in tokens(messages)} == {heard}
 
 
 async def test_marks_fall_where_they_were_sent(service):

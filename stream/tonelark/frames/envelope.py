@@ -1,5 +1,8 @@
 """MFCCs and formants. Both follow from the mel bands, so only frames that need them pay."""
 
+from cmath import phase
+from math import exp, nan, pi
+
 import numpy as np
 import scipy
 
@@ -11,7 +14,7 @@ _ORDER, _HIGH_ORDER = 12, 10
 HIGH_PITCH = 270
 """Hz. Such a voice has a formant fewer below the ceiling, and a spare pole would fit a harmonic."""
 _LOW = 1100
-_LEAST_RADIUS, _LEAST_LOW_RADIUS = np.exp(-np.pi * np.array([600, 900]) / (2 * _CEILING))
+_LEAST_RADIUS, _LEAST_LOW_RADIUS = (exp(-pi * width / (2 * _CEILING)) for width in (600, 900))
 """From bandwidths in Hz. A back vowel's F1 and F2 blur each other, so low poles may be wider."""
 _LAGS = np.arange(_ORDER + 1)
 # Bands to the autocorrelation of the pre-emphasised spectrum below the ceiling.
@@ -39,7 +42,14 @@ def formants(mel: Floats, *, high: bool = False) -> Doubles:
     companion = np.zeros((len(mel), order, order))
     companion[:, :1] = np.linalg.solve(lags[:, _TOEPLITZ[:order, :order]], lags[:, 1:, None]).mT
     companion[:, 1:] = _SHIFT[: order - 1, :order]
-    poles = np.linalg.eigvals(companion)
-    centres = np.angle(poles) * (_CEILING / np.pi)
-    sharp = np.abs(poles) > np.where(centres < _LOW, _LEAST_LOW_RADIUS, _LEAST_RADIUS)
-    return np.sort(np.where(sharp & (centres > 150) & (centres < 4000), centres, np.nan))[:, :2]
+    return np.array([_lowest_two(poles) for poles in np.linalg.eigvals(companion).tolist()])
+
+
+def _lowest_two(poles: list[complex]) -> list[float]:
+    centres = [
+        centre
+        for pole in poles
+        if 150 < (centre := phase(pole) * _CEILING / pi) < 4000
+        and abs(pole) > (_LEAST_LOW_RADIUS if centre < _LOW else _LEAST_RADIUS)
+    ]
+    return [*sorted(centres), nan, nan][:2]

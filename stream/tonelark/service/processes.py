@@ -1,6 +1,7 @@
 """`tonelark serve`: one worker in this process, or several that share its port."""
 
 import asyncio
+import gc
 import logging
 import multiprocessing
 import signal
@@ -84,6 +85,8 @@ def _work(
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
         _on_stop_signal(lambda: loop.call_soon_threadsafe(stop.set))
         async with running(config, listener, number) as service:
+            # Or each full collection would stop every stream while it walks the libraries.
+            gc.freeze()
             if announce:
                 announce(service.url)
             reasons = [asyncio.create_task(each.wait()) for each in (stop, service.failed)]

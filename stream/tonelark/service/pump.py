@@ -1,6 +1,8 @@
-"""The worker's tick: gather every stream's messages, analyse them together, store, and deliver.
+"""The worker's tick: gather streams' messages, analyse them together, store, and deliver.
 
-The event loop only moves bytes. Analysis and the store's one transaction a tick run in a thread.
+A turn in a tick costs as much as 20 ms of audio does, so a stream rests until it has the audio that
+could end a token. The event loop only moves bytes. Analysis and the store's one transaction a tick
+run in a thread.
 """
 
 import asyncio
@@ -16,8 +18,9 @@ from tonelark.events import Message, Summary, encode_event
 from tonelark.protocol import Close, StreamState, close_code
 from tonelark.service.access import Caller
 from tonelark.service.config import Config
+from tonelark.service.ledger import Report
 from tonelark.service.metrics import Metrics
-from tonelark.service.session import INTERNAL, Report, Session, analyse
+from tonelark.service.session import INTERNAL, Session, analyse
 from tonelark.service.sockets import Socket
 from tonelark.service.viewers import Progress
 from tonelark.store import journal
@@ -25,7 +28,8 @@ from tonelark.store.database import Store, StoreError
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 0.05
+TICK_SECONDS = 0.03
+_LONGEST_REST_SECONDS = 0.25
 _LIVE_SECONDS = 1.0
 """A stream with no more than this waiting is served whole in each tick."""
 _SPARE_SECONDS, _SLICE_SECONDS = 0.02, 2.0
@@ -54,12 +58,28 @@ class Link:
     parting: bool = False
     active_at: float = field(default_factory=time.monotonic)
     served_at: float = 0
+    due_at: float = 0
+    slack_bytes: int = 0
+    """It takes its next turn at `due_at`, or once this much audio has arrived."""
     done: asyncio.Event = field(default_factory=asyncio.Event)
 
     def part(self, code: Close, error: TonelarkError | None) -> None:
         """Close once what has arrived is analysed and checkpointed. The stream can be resumed."""
         if not self.parting:
             self.farewell, self.parting = (code, error), True
+
+    def is_due(self, now: float) -> bool:
+        socket = self.socket
+        return now >= self.due_at or self.parting or not socket or socket.holds(self.slack_bytes)
+
+    def rest(self, now: float) -> None:
+        self.due_at = now if self.session.busy else now + _LONGEST_REST_SECONDS
+        self.slack_bytes = max(self.session.slack_bytes, 1)
+
+    @property
+    def behind(self) -> bool:
+        socket = self.socket
+        return self.session.busy or bool(socket and socket.full and not socket.clogged)
 
 
 class Pump:
@@ -105,7 +125,7 @@ class Pump:
         """Tick this stream until it ends or its client leaves."""
         # Of two resumes that cross, the store honours the one that claimed last.
         while other := self.links.get(link.session.id):
-            if other.session.epoch > link.session.epoch:
+            if other.session.ledger.epoch > link.session.ledger.epoch:
                 raise TonelarkError(TAKEN_OVER.code, TAKEN_OVER.message)
             other.part(Close.REFUSED, TAKEN_OVER)
             await other.done.wait()
@@ -124,10 +144,11 @@ class Pump:
                 if not self.links:
                     self._has_links.clear()
                     await self._has_links.wait()
-                began, links = time.monotonic(), list(self.links.values())
-                await self._tick(links, began)
-                self._metrics.tick_seconds.observe(time.monotonic() - began)
-                if not any(map(_is_behind, self.links.values())):
+                began = time.monotonic()
+                if due := [link for link in self.links.values() if link.is_due(began)]:
+                    await self._tick(due, began)
+                    self._metrics.tick_seconds.observe(time.monotonic() - began)
+                if not any(link.behind for link in due):
                     self._caught_up.set()
                     await asyncio.sleep(began + TICK_SECONDS - time.monotonic())
         finally:
@@ -150,6 +171,8 @@ class Pump:
             self._gather(link, now)
         loop = asyncio.get_running_loop()
         reports, refused = await loop.run_in_executor(self._thread, self._work, links)
+        for link in links:
+            link.rest(now)
         for link, report in reports:
             if error := refused.get(link.session.id):
                 self._release(link, close_code(error), error)
@@ -229,7 +252,7 @@ class Pump:
         state: StreamState = "ended" if session.ended else "interrupted" if left else "live"
         device = session.analyzer.settings.device
         self._deliver(
-            Progress(session.id, link.study, device, session.seq, state), messages, payloads
+            Progress(session.id, link.study, device, session.ledger.seq, state), messages, payloads
         )
         if session.ended:
             self._release(link, Close.DONE if isinstance(messages[-1], Summary) else Close.REFUSED)
@@ -250,11 +273,6 @@ class Pump:
         self._metrics.closed.labels(outcome).inc()
         facts = {"stream": session.id, "outcome": outcome, "seconds": session.analyzer.seconds}
         log.info("A stream closed.", extra=facts)
-
-
-def _is_behind(link: Link) -> bool:
-    socket = link.socket
-    return link.session.busy or bool(socket and socket.full and not socket.clogged)
 
 
 def idle(seconds: float) -> TonelarkError:

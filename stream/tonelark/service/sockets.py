@@ -38,6 +38,7 @@ class Socket(WebSocketsSansIOProtocol):
         self.stalled = False
         self._unread, self._awaited = bytearray(), 0
         self._inbox_bytes = 0
+        self._has_text = False
 
     @staticmethod
     def of(websocket: WebSocket) -> "Socket":
@@ -58,10 +59,15 @@ class Socket(WebSocketsSansIOProtocol):
         """So much is waiting for the client to read that nothing more should be sent."""
         return self._unsent_bytes() >= _MAX_UNSENT_BYTES
 
+    def holds(self, audio_bytes: int) -> bool:
+        """Whether about this much audio has arrived, or a text, or all that there is room for."""
+        return self._has_text or self._inbox_bytes >= min(audio_bytes, _FULL_BYTES)
+
     def take(self) -> deque[bytes | str]:
         if self.full and not self.transport.is_closing():
             self.transport.resume_reading()
         messages, self.inbox, self._inbox_bytes = self.inbox, deque(), 0
+        self._has_text = False
         return messages
 
     def take_first(self) -> bytes | str:
@@ -153,6 +159,7 @@ class Socket(WebSocketsSansIOProtocol):
     def send_receive_event_to_app(self) -> None:
         data, self.frames = b"".join(self.frames), []
         text = self.curr_msg_data_type == "text"
+        self._has_text |= text
         self._arrived(data.decode(errors="surrogateescape") if text else data)
 
     def handle_ping(self) -> None:

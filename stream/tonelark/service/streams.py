@@ -4,7 +4,6 @@ import asyncio
 import logging
 from datetime import UTC, datetime
 
-import msgspec
 from starlette.websockets import WebSocket
 
 from tonelark.errors import TonelarkError
@@ -20,6 +19,7 @@ from tonelark.service.viewers import replay
 from tonelark.store import journal, models
 from tonelark.store.database import Store
 from tonelark.store.journal import Head, Opening, Write
+from tonelark.store.studies import STUDIES, Study
 from tonelark.tokens.labeller import SHIPPED_MODELS
 
 log = logging.getLogger(__name__)
@@ -94,14 +94,14 @@ class Streams:
             raise TonelarkError("bad_settings", "`after` needs `resume`, with the stream's id.")
         if any("\0" in name for name in (start.device, start.speaker, start.title) if name):
             raise TonelarkError("bad_settings", "A name holds a NUL character. Remove it.")
-        study = self._access.study_for(caller, start.study)
+        study = STUDIES.get(self._store, self._access.study_for(caller, start.study))
         if start.recogniser not in (None, *self._config.recognisers):
             raise TonelarkError(
                 "bad_model",
                 "This service does not offer that recogniser. Start it with --recogniser.",
             )
         opening = Opening(
-            study=study,
+            study=study.id,
             key=caller.key,
             keep_audio=start.keep_audio,
             rate=start.rate,
@@ -110,15 +110,19 @@ class Streams:
             season=start.season,
             title=start.title,
         )
-        start = msgspec.structs.replace(start, model=self._model(start, study))
-        return Link(Session.new(start, opening), study, caller=caller)
+        if start.mode == "tokens" and not (start.vowels or start.model):
+            start.vowels = study.vowels
+        start.model = self._model(start, study)
+        return Link(Session.new(start, opening), study.id, caller=caller)
 
-    def _model(self, start: Start, study: str) -> str | None:
+    def _model(self, start: Start, study: Study) -> str | None:
         """A client's `model` is only ever a name to look up. It never reaches the file system."""
         if start.model in (SHIPPED_MODELS if start.mode == "tokens" else _SHIPPED_READING_MODELS):
             return start.model
+        if not (start.model or study.model):
+            return None
         offered = self._config.models.get(start.model or "")
-        if folder := offered or models.folder_for(self._store, study, start.model, start.mode):
+        if folder := offered or models.folder_for(self._store, study.id, start.model, start.mode):
             return str(folder)
         if start.model is not None:
             raise TonelarkError(
@@ -139,7 +143,7 @@ class Streams:
         if not session and not head.connected:
             raise self._cannot_resume()  # It was closed as abandoned, without the client's `end`.
         try:
-            received = session.received if session else head.received
+            received = session.ledger.received if session else head.received
             socket.send_all([encode_event(Ready(stream=stream, received=received))])
             # Without `after`, a stream that has ended still says how.
             first = min(head.seq - (session is None) if after is None else after, head.seq)
