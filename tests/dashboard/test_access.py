@@ -50,6 +50,14 @@ def test_a_page_without_https_says_what_to_do(site, room, open_page):
     expect(page.get_by_role("alert")).to_contain_text("Open this page by its https:// address")
 
 
+def test_asking_for_tablets_that_cannot_join_does_not_turn_keys_on(site, room, open_page):
+    page = open_page(f"/study/{room}")
+    press(page, "Join tablets")
+    expect(page.get_by_text("Tablets cannot use this address")).to_be_visible()
+    inspect(page, "no-tablets")
+    assert site.get("session")["open"]
+
+
 def test_a_denied_microphone_says_what_to_do(room, open_page, microphone, read_aloud):
     read_aloud.write(microphone)
     page = open_page(f"/read/{room}", permissions=())

@@ -18,6 +18,17 @@ Object.defineProperty(MessagePort.prototype, "onmessage", {
 """
 
 
+# Chromium's test microphone cannot be unplugged, so `unplug` does what the browser then would.
+UNPLUGGABLE = """() => {
+const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
+navigator.mediaDevices.getUserMedia = async (wishes) => {
+  const media = await open(wishes), [track] = media.getTracks();
+  window.unplug = () => { track.stop(); track.dispatchEvent(new Event("ended")); };
+  return media;
+};
+}"""
+
+
 @pytest.fixture(autouse=True)
 def reads(microphone, read_aloud):
     read_aloud.write(microphone)
@@ -69,6 +80,7 @@ def test_a_class_goes_from_nothing_to_a_reading_on_a_tablet_and_an_export(open_p
     inspect(teacher, "passages")
     teacher.get_by_label("Class", exact=True).get_by_text("Live").click()
     press(teacher, "Join tablets")
+    press(teacher, "Make a code anyway")
     expect(teacher.get_by_text("Tonelark now needs a key")).to_be_visible()
     press(teacher, "I have saved it")
     expect(teacher.locator(".secret")).to_be_hidden()
@@ -136,12 +148,14 @@ def test_a_paced_reading_loses_nothing_to_a_drop(site, room, open_page, fault):
     assert stream["totals"]["percentile"] is None
 
 
-def test_a_timed_reading_shows_the_whole_passage(site, room, open_page, passage):
+def test_a_timed_reading_shows_the_whole_of_a_long_passage(site, room, open_page):
     page = open_page(f"/read/{room}")
+    page.get_by_label("Passage", exact=True).select_option(label="Reading the Ice (grade 6)")
     set_up(page, "One minute")
     start_reading(page)
-    expect(page.get_by_text(passage)).to_be_visible()
+    expect(page.locator(".whole")).to_contain_text("Antarctica")
     inspect(page, "one-minute")
+    assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
     press(page, "I have finished")
     expect_thanks(page)
     assert site.only_stream()["grade"] == 2
@@ -154,3 +168,27 @@ def test_a_timed_reading_ends_after_one_minute_of_audio(site, room, open_page):
     start_reading(page)
     expect_thanks(page)
     assert site.only_stream()["totals"]["seconds"] == pytest.approx(60, abs=0.05)
+
+
+def test_an_unplugged_microphone_ends_the_reading_and_marks_it_as_cut_short(site, room, open_page):
+    page = open_page(f"/read/{room}")
+    page.evaluate(UNPLUGGABLE)
+    set_up(page, "One minute")
+    start_reading(page)
+    page.evaluate("unplug()")
+    expect(page.get_by_role("alert")).to_contain_text("microphone was unplugged")
+    expect(page.get_by_role("button", name="Start again")).to_be_enabled()
+    inspect(page, "unplugged")
+    warnings = site.get(f"streams/{site.only_stream()['id']}/events", type="warning")
+    assert "gap" in {warning["code"] for warning in warnings}
+
+
+def test_the_microphone_chosen_for_one_child_serves_the_next(room, open_page):
+    page = open_page(f"/read/{room}")
+    set_up(page, "One minute")
+    press(page, "Reader 1")
+    [headset] = page.get_by_label("Microphone").select_option(index=2)
+    expect(page.get_by_role("button", name="Start reading")).to_be_visible()
+    press(page, "That is not me")
+    press(page, "Reader 2")
+    expect(page.get_by_label("Microphone")).to_have_value(headset)

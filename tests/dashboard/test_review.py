@@ -73,6 +73,23 @@ def test_the_token_marked_for_review_comes_first_and_its_boundary_can_be_dragged
     assert 0.05 < moved["end"] - moved["model"]["end"] < 0.3
 
 
+def test_a_stray_token_in_a_prompted_session_comes_first_and_is_not_plotted(site, open_page):
+    stream = put(site.service.store, token_events("Speaker 1"), noise())
+    [prompt] = site.http.post("prompt-preview", content="yi1").json()["prompts"]
+    take = {"prompt": prompt, "item": 0, "repetition": 1, "verdict": "kept"}
+    site.http.put(f"streams/{stream}/tokens/0/take", json=take).raise_for_status()
+    page = open_page(f"/review/{stream}")
+    expect(page.locator(".token small")).to_have_text(["2", "3", "1 · yī"])
+    expect(page.get_by_text("Left out: 2 tokens")).to_be_visible()
+
+
+def test_the_review_of_a_reading_opens_at_its_first_error(site, open_page, passage, read_aloud):
+    stream = site.stream(read_aloud, mode="reading", text=passage)
+    for index, label in enumerate(["correct", "correct", "missed"]):
+        site.http.put(f"streams/{stream}/words/{index}/correction", json={"label": label})
+    expect(open_page(f"/review/{stream}").locator(".inspector h2")).to_have_text("“sat”")
+
+
 def test_a_retrained_model_is_scored_before_it_is_used(site, study, open_page):
     for speaker, voice in {"Speaker 1": "female", "Speaker 2": "male"}.items():
         stream = record(site, study, speaker, voice)

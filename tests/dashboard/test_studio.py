@@ -33,6 +33,7 @@ def test_a_session_runs_from_a_prompt_list_to_its_export(site, open_page, says_y
     inspect(page, "first-visit")
     press(page, "New study")
     page.get_by_label("Name").fill("Tones")
+    page.get_by_label("Vowel inventory").fill("e i, u")
     press(page, "Create the study")
     press(page, "Add a prompt list")
     page.get_by_label("Title").fill("Two tones")
@@ -64,6 +65,7 @@ def test_a_session_runs_from_a_prompt_list_to_its_export(site, open_page, says_y
     assert "4" not in {row["tone"] for row in missed}
     clips = zipfile.ZipFile(export(page, "WAV clips")).namelist()
     assert sum(name.endswith(".wav") for name in clips) >= len(takes)
+    assert export(page, "Whole recording").read_bytes().startswith(b"RIFF")
 
 
 def test_a_clipped_take_is_queued_again(site, open_page, microphone):

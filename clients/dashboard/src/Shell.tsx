@@ -12,9 +12,9 @@ import {
 } from "lucide-preact";
 import { useEffect, useRef } from "preact/hooks";
 import { Link, useLocation } from "wouter-preact";
-import { addStudy } from "./groups/Settings";
 import type { Study } from "./server/records";
 import { isAdmin, isOwner, session, signOut, studies } from "./server/session";
+import { addStudy } from "./studies/Settings";
 import { byName } from "./ui/format";
 import { complain } from "./ui/overlays";
 import { Brand, Button, type Parent } from "./ui/parts";

@@ -18,7 +18,7 @@ def export(
         list[str] | None, typer.Argument(help="Stream ids.", show_default="all that match")
     ] = None,
     format: Annotated[
-        Literal["csv", "contours", "class", "textgrid", "eaf", "wav", "jsonl"],
+        Literal["csv", "contours", "class", "textgrid", "eaf", "wav", "audio", "jsonl"],
         typer.Option(case_sensitive=False, help="What to write."),
     ] = "csv",
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = Path("export"),

@@ -1,58 +1,61 @@
 import { api } from "../server/api";
 import type { JoinCode, Study } from "../server/records";
-import { refreshSession } from "../server/session";
+import { refreshSession, session } from "../server/session";
 import { Form } from "../ui/forms";
 import { complain, openDialog } from "../ui/overlays";
-import { Notice } from "../ui/parts";
 import { OwnerKey } from "./Secret";
 
 const TABLETS = 60;
 const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 
-export async function showJoinCode(study: Study): Promise<void> {
-  try {
-    const made = await api.studies.joinCode(study.id, TABLETS);
-    const show = () => openDialog(`Join ${study.name}`, <Code {...made} />);
-    if (made.owner_secret) {
-      // Apart from the code, which may be shown to the whole class.
-      openDialog(
-        "First, save your own key",
-        <Form submit="I have saved it" onSubmit={async () => show()}>
-          <OwnerKey secret={made.owner_secret} />
-        </Form>,
-      );
-    } else show();
-    await refreshSession();
-  } catch (error) {
-    complain(error as Error);
+/** Asks first where no tablet could use the code, since making one turns keys on for good. */
+export function joinTablets(study: Study): void {
+  const { protocol, hostname } = new URL(session.value?.public_url ?? location.href);
+  if (protocol === "https:" && !LOOPBACK.includes(hostname)) {
+    showCode(study).catch(complain);
+    return;
   }
+  openDialog(
+    "Tablets cannot use this address",
+    <Form submit="Make a code anyway" onSubmit={() => showCode(study)}>
+      <p>
+        They need an HTTPS address on your network. Whoever runs Tonelark will find the steps in its
+        manual, under “HTTPS on a school network”.
+      </p>
+      <p>
+        To hear children on this computer, close this and choose <b>Read here</b>.
+      </p>
+    </Form>,
+  );
+}
+
+async function showCode(study: Study): Promise<void> {
+  const made = await api.studies.joinCode(study.id, TABLETS);
+  const show = () => openDialog(`Join ${study.name}`, <Code {...made} />);
+  if (made.owner_secret) {
+    // Apart from the code, which may be shown to the whole class.
+    openDialog(
+      "First, save your own key",
+      <Form submit="I have saved it" onSubmit={async () => show()}>
+        <OwnerKey secret={made.owner_secret} />
+      </Form>,
+    );
+  } else show();
+  await refreshSession();
 }
 
 function Code({ code, url, qr, expires_at }: JoinCode) {
-  const { origin, protocol, hostname } = new URL(url);
   const until = new Date(expires_at).toLocaleTimeString(undefined, { timeStyle: "short" });
-  const local = LOOPBACK.includes(hostname);
   return (
-    <div class="stack">
-      <div class="join">
-        <img src={qr} alt="QR code that joins a tablet to this class" />
-        <div>
-          <p>
-            Scan this with the tablet's camera. Or open <b>{origin}</b> and type:
-          </p>
-          <p class="code">{code}</p>
-          <small>It works until {until}. A joined tablet can record, but sees no results.</small>
-        </div>
+    <div class="join">
+      <img src={qr} alt="QR code that joins a tablet to this class" />
+      <div>
+        <p>
+          Scan this with the tablet's camera. Or open <b>{new URL(url).origin}</b> and type:
+        </p>
+        <p class="code">{code}</p>
+        <small>It works until {until}. A joined tablet can record, but sees no results.</small>
       </div>
-      {(local || protocol !== "https:") && (
-        <Notice kind="warning">
-          {local
-            ? "This address works only on this computer. "
-            : "Tablets give their microphone only to HTTPS pages. "}
-          For tablets, run Tonelark with <code>--host</code>, <code>--public-url</code> and{" "}
-          <code>--tls-cert</code>, or behind an HTTPS proxy.
-        </Notice>
-      )}
     </div>
   );
 }

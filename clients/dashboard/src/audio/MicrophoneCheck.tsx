@@ -1,6 +1,6 @@
 import { useSignal } from "@preact/signals";
 import { Check, Mic } from "lucide-preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import { Select } from "../ui/forms";
 import { useLoad } from "../ui/load";
 import { Button, Notice } from "../ui/parts";
@@ -18,19 +18,24 @@ const VERDICTS = {
   good: "That sounds good.",
 };
 
+/** The headset chosen for one reader or speaker serves the next. */
+let chosen: string | undefined;
+
 /** Owns a page's microphone, and lets go of it when the page closes. */
 export function useMicrophone() {
   const current = useSignal<Microphone | null>(null);
   const problem = useSignal("");
-  const life = useSignal({ over: false }).peek();
+  const life = useRef({ over: false }).current;
   function close() {
     current.peek()?.close();
     current.value = null;
   }
-  async function open(deviceId?: string) {
+  async function open(deviceId = chosen) {
+    chosen = undefined;
     try {
       const opened = await Microphone.open(deviceId);
       close();
+      chosen = deviceId;
       current.value = opened;
       problem.value = "";
       if (life.over) close();

@@ -9,6 +9,7 @@ const ADVICE: Record<string, string> = {
     "The browser is blocking the microphone. Select the icon at the left of the address bar, " +
     "allow the microphone for this site, then try again.",
   NotFoundError: "No microphone was found. Plug one in, then try again.",
+  OverconstrainedError: "The chosen microphone is gone. Plug it in, then try again.",
   NotReadableError:
     "The microphone is busy. Close any other app or tab that is using it, then try again.",
 };

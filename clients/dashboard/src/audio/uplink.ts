@@ -164,6 +164,8 @@ export class Uplink {
   private check(): void {
     if (this.microphone.unplugged.value && !this.stopped.value) {
       this.problem.value = UNPLUGGED;
+      // So that whoever reviews the session knows why it is short.
+      this.post(JSON.stringify({ type: "gap" }));
       this.end();
     }
     const heldSeconds = (this.bytes - this.acknowledged) / 2 / this.microphone.rate;

@@ -1,6 +1,6 @@
 import { AudioLines, BookOpen, Radio } from "lucide-preact";
-import { addStudy } from "../groups/Settings";
 import { isOwner } from "../server/session";
+import { addStudy } from "../studies/Settings";
 import { Empty, Heading } from "../ui/parts";
 import { Board } from "./Board";
 

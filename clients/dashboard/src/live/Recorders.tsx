@@ -1,15 +1,20 @@
 import { Play, Square } from "lucide-preact";
-import { passageOptions } from "../reader/Choices";
+import { passageOptions, seasonNow, whoReadsWhat } from "../reader/setup";
 import { api } from "../server/api";
-import type { Recorder } from "../server/records";
+import type { Recorder, Study } from "../server/records";
 import { isAdmin, isOwner, studies } from "../server/session";
 import { moment } from "../ui/format";
-import { Form, Select } from "../ui/forms";
-import { Loaded, useLoad } from "../ui/load";
-import { closeDialog, complain, openDialog, tell } from "../ui/overlays";
+import { type Entries, Form, Select } from "../ui/forms";
+import { Loaded, useEvery, useLoad } from "../ui/load";
+import { closeDialog, complain, openDialog } from "../ui/overlays";
 import { Button, Card } from "../ui/parts";
 
+const STATES = { listening: "Listening", waiting: "Waiting", no_microphone: "No microphone" };
+const POLL_SECONDS = 2;
+
 export function Recorders(props: { recorders: Recorder[]; onChange: () => void }) {
+  // The live feed says only whether a recorder is online, and not what it is doing.
+  useEvery(props.recorders.some(({ online }) => online) ? POLL_SECONDS : null, props.onChange);
   if (!props.recorders.length) return null;
   return (
     <Card title="Recorders">
@@ -24,15 +29,17 @@ export function Recorders(props: { recorders: Recorder[]; onChange: () => void }
 
 function RecorderTile({ recorder, onChange }: { recorder: Recorder; onChange: () => void }) {
   const { device, online } = recorder;
-  const stop = () =>
-    api.recorders
-      .command(device, { type: "end" })
-      .then(() => tell(`Asked ${device} to stop.`), complain);
+  const study = studies.value.find(({ id }) => id === recorder.study);
+  const state = recorder.health?.state;
+  const working = online && state !== "no_microphone";
+  const stop = () => api.recorders.command(device, { type: "end" }).catch(complain);
   return (
-    <li class={`tile ${online ? "" : "fault"}`}>
+    <li class={`tile ${working ? "" : "fault"}`}>
       <header>
         <h3>{device}</h3>
-        <span class={`state ${online ? "live" : ""}`}>{online ? "Online" : "Offline"}</span>
+        <span class={`state ${working ? "live" : ""}`}>
+          {online ? (state && STATES[state]) || "Online" : "Offline"}
+        </span>
       </header>
       {!online && (
         <p class="reason">
@@ -48,15 +55,17 @@ function RecorderTile({ recorder, onChange }: { recorder: Recorder; onChange: ()
           onChoose={(study) => api.recorders.move(device, study).then(onChange, complain)}
         />
       )}
-      {isAdmin.value && online && (
+      {isAdmin.value && working && study && (
         <div class="actions">
           <Button
             icon={Play}
-            onClick={() => openDialog(`A reading on ${device}`, <Start recorder={recorder} />)}
+            onClick={() =>
+              openDialog(`A reading on ${device}`, <Start device={device} study={study} />)
+            }
           >
             Start a reading
           </Button>
-          <Button icon={Square} onClick={stop}>
+          <Button icon={Square} disabled={state === "waiting"} onClick={stop}>
             Stop
           </Button>
         </div>
@@ -65,35 +74,28 @@ function RecorderTile({ recorder, onChange }: { recorder: Recorder; onChange: ()
   );
 }
 
-function Start({ recorder: { device, study } }: { recorder: Recorder }) {
+function Start({ device, study }: { device: string; study: Study }) {
   const lists = useLoad(async () => {
     const [children, own, builtIn] = await Promise.all([
-      api.speakers.list(study),
-      api.passages.list(study),
+      api.speakers.list(study.id),
+      api.passages.list(study.id),
       api.passages.builtIn(),
     ]);
     return { children, passages: [...own, ...builtIn] };
-  }, [study]);
+  }, []);
+
+  async function start(entries: Entries) {
+    const child = lists.value?.children.find(({ id }) => id === entries.text("child"));
+    const passage = lists.value?.passages[entries.number("passage") ?? 0];
+    if (!child || !passage) throw new Error(`Add the children to ${study.name}'s roster first.`);
+    const reading = { type: "start", mode: "reading", season: seasonNow() };
+    await api.recorders.command(device, { ...reading, ...whoReadsWhat(child, study, passage) });
+    closeDialog();
+  }
   return (
     <Loaded from={lists}>
       {({ children, passages }) => (
-        <Form
-          submit="Start"
-          onSubmit={async (entries) => {
-            const child = children.find(({ id }) => id === entries.text("child"));
-            const { text, language, syllables, pronunciations, title } =
-              passages[entries.number("passage") ?? 0] ?? {};
-            const who = { speaker: child?.name, grade: child?.grade };
-            const what = { text, language, syllables, pronunciations, title };
-            await api.recorders.command(device, {
-              type: "start",
-              mode: "reading",
-              ...who,
-              ...what,
-            });
-            closeDialog();
-          }}
-        >
+        <Form submit="Start" onSubmit={start}>
           <Select label="Child" name="child" options={children.map(({ id, name }) => [id, name])} />
           <Select label="Passage" name="passage" options={passageOptions(passages)} />
         </Form>

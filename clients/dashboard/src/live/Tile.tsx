@@ -15,7 +15,8 @@ const WORDS_AROUND = { small: 6, roomy: 28 };
 const TOKENS_SHOWN = { small: 6, roomy: 10 };
 
 interface Props {
-  progress: Progress /** With only a few live streams, a tile has room to show more. */;
+  progress: Progress;
+  /** With only a few live streams, a tile has room to show more. */
   size: "small" | "roomy";
 }
 

@@ -1,4 +1,5 @@
 import type { Opening, Skill, StreamEvent, Token, Warning } from "../server/events";
+import { nameOf } from "../ui/format";
 
 const TOKENS_HELD = 100;
 /** A warning is repeated every 30 s while its cause lasts. */
@@ -27,8 +28,7 @@ export class Progress {
   constructor(readonly stream: string) {}
 
   get name(): string {
-    const { speaker, device = "default" } = this.opening ?? {};
-    return speaker ?? (device === "default" ? `Stream ${this.stream.slice(0, 4)}` : device);
+    return nameOf(this.stream, this.opening?.speaker, this.opening?.device);
   }
 
   get warning(): Warning | undefined {

@@ -4,6 +4,7 @@ import type { Season, Text } from "../server/records";
 import { Form, Input, Select } from "../ui/forms";
 import { Card } from "../ui/parts";
 import type { Activity } from "./reading";
+import { passageOptions, seasonNow } from "./setup";
 
 export interface Choice {
   passage: Text;
@@ -17,20 +18,6 @@ const ACTIVITIES: Record<Activity, [name: string, hint: string]> = {
   paced: ["Keep the pace", "One sentence a screen. Words light up at a set pace."],
   minute: ["One minute", "The whole passage, timed. Only this is compared with grade norms."],
 };
-
-/** A guess for a school year that starts in August or September. */
-function seasonNow(): Season {
-  const month = new Date().getMonth() + 1;
-  if (month >= 8 && month <= 11) return "autumn";
-  return month >= 3 && month <= 7 ? "spring" : "winter";
-}
-
-export function passageOptions(passages: Text[]): [string, string][] {
-  return passages.map(({ title, grade }, at) => [
-    String(at),
-    grade === null ? title : `${title} (grade ${grade})`,
-  ]);
-}
 
 /** The teacher's part of setting up a device. */
 export function Choices(props: { passages: Text[]; onChoose: (choice: Choice) => void }) {

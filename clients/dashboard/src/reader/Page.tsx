@@ -5,6 +5,9 @@ import { useKeys } from "../ui/keyboard";
 import { Button } from "../ui/parts";
 import { MINUTE, type Reading } from "./reading";
 
+/** About how many letters fit on a line of the whole passage. */
+const LINE = 64;
+
 function Listening({ reading }: { reading: Reading }) {
   return (
     <span class="listening">
@@ -46,9 +49,17 @@ export function Karaoke({ reading }: { reading: Reading }) {
 /** The whole passage as plain text, as the grade norms assume. */
 export function Minute({ reading, text }: { reading: Reading; text: string }) {
   const seconds = useComputed(() => Math.floor(reading.uplink.seconds.value));
+  const lines = text
+    .split("\n")
+    .reduce((sum, { length }) => sum + Math.ceil((length + 1) / LINE), 0);
   return (
     <>
-      <p class="whole" lang={reading.lesson.start.language ?? undefined} dir="auto">
+      <p
+        class="whole"
+        style={{ "--lines": lines }}
+        lang={reading.lesson.start.language ?? undefined}
+        dir="auto"
+      >
         {text}
       </p>
       <footer class="stage-foot">

@@ -13,6 +13,7 @@ import { Brand, Button, Empty } from "../ui/parts";
 import { type Choice, Choices } from "./Choices";
 import { Karaoke, Minute } from "./Page";
 import { Reading } from "./reading";
+import { whoReadsWhat } from "./setup";
 
 type Child = Desk["speakers"][number];
 
@@ -106,11 +107,9 @@ function Turn({ desk: { study }, choice, child, onDone }: TurnProps) {
 
   function begin(microphone: Microphone) {
     if (!preview.value) return;
-    const { text, syllables, pronunciations, title } = passage;
     const { sentences, language } = preview.value;
-    const who = { study: study.id, speaker: child.name, grade: child.grade ?? study.grade, season };
-    const what = { text, language, syllables, pronunciations, title };
-    const start = { ...who, ...what, keep_audio: study.keep_audio };
+    const { keep_audio } = study;
+    const start = { ...whoReadsWhat(child, study, passage), language, season, keep_audio };
     reading.value = new Reading(microphone, { activity, wordsPerMinute, sentences, start });
   }
 
@@ -137,6 +136,14 @@ function Turn({ desk: { study }, choice, child, onDone }: TurnProps) {
           <Loaded from={preview}>
             {() => <MicrophoneCheck access={access} start="Start reading" onStart={begin} />}
           </Loaded>
+        </div>
+      ) : now.uplink.problem.value ? (
+        <div class="centre thanks">
+          <h1>Please ask your teacher, {child.name}.</h1>
+          <p>You did nothing wrong.</p>
+          <Button look="primary" disabled={!now.uplink.over.value} onClick={onDone}>
+            Start again
+          </Button>
         </div>
       ) : now.uplink.stopped.value ? (
         <div class="centre thanks">

@@ -1,10 +1,10 @@
 import { Printer } from "lucide-preact";
 import { Link } from "wouter-preact";
-import { Sessions } from "../groups/Sessions";
 import { Chart } from "../plots/Chart";
 import { api } from "../server/api";
 import type { History, Stream, Study } from "../server/records";
 import { studies } from "../server/session";
+import { Sessions } from "../studies/Sessions";
 import { day, figure, NONE, percent, SCREENING_NOTE } from "../ui/format";
 import { Loaded, useLoad } from "../ui/load";
 import { Button, Card, CategoryBadge, Figures, Heading, Notice, Table } from "../ui/parts";

@@ -114,7 +114,6 @@ function createPlayer(container: HTMLElement, withSpectrogram: boolean) {
     normalize: true,
     interact: false,
     waveColor: "#1d6f75",
-
     cursorWidth: 0,
     plugins: [regions],
   });

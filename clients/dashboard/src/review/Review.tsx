@@ -2,15 +2,14 @@ import { useSignal } from "@preact/signals";
 import { Ear, Trash2, UserPen } from "lucide-preact";
 import { Link } from "wouter-preact";
 import { navigate } from "wouter-preact/use-hash-location";
-
-import { ExportButton } from "../groups/Export";
 import { ReadingFigures } from "../report/Person";
 import { api } from "../server/api";
 import type { StreamEvent, Totals } from "../server/events";
 import { address } from "../server/http";
 import type { Stream } from "../server/records";
 import { isAdmin, studies } from "../server/session";
-import { clock, figure, moment, NONE } from "../ui/format";
+import { ExportButton } from "../studies/Export";
+import { clock, figure, moment, NONE, nameOf } from "../ui/format";
 import { Form, Select } from "../ui/forms";
 import { Loaded, useLoad } from "../ui/load";
 import { closeDialog, complain, confirm, openDialog } from "../ui/overlays";
@@ -112,7 +111,7 @@ function Title({ stream, reload }: { stream: Stream; reload: () => void }) {
 
   return (
     <Heading
-      title={stream.speaker ?? stream.device}
+      title={nameOf(stream.id, stream.speaker, stream.device)}
       above={
         <>
           <Link href={home}>{study?.name}</Link> · {moment(stream.started_at)}

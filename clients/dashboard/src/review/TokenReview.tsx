@@ -1,6 +1,6 @@
 import { Check, Trash2 } from "lucide-preact";
 import { useMemo } from "preact/hooks";
-import { Plots } from "../groups/StudyPlots";
+import { StoredPlots } from "../plots/StoredPlots";
 import { TokenChip } from "../plots/TokenChip";
 import { api } from "../server/api";
 import type { Target, Totals } from "../server/events";
@@ -11,6 +11,7 @@ import { Select } from "../ui/forms";
 import { useKeys } from "../ui/keyboard";
 import { Button, Card } from "../ui/parts";
 import { useCorrections } from "./corrections";
+import { doubtful } from "./doubts";
 import { Controls, focusField, Item, Listener, TypedInput } from "./parts";
 
 interface Props {
@@ -20,13 +21,9 @@ interface Props {
   onTotals: (totals: Totals | null) => void;
 }
 
-const isDoubtful = ({ model, take }: StoredToken) => model.review || take?.verdict === "mismatch";
-
 export function TokenReview({ stream, tokens, labels, onTotals }: Props) {
-  const ordered = useMemo(
-    () => tokens.toSorted((a, b) => Number(isDoubtful(b)) - Number(isDoubtful(a))),
-    [tokens],
-  );
+  const doubts = useMemo(() => doubtful(tokens), [tokens]);
+  const ordered = useMemo(() => [...new Set([...doubts, ...tokens])], [doubts]);
   const review = useCorrections(api.tokens, stream.id, ordered, onTotals);
   const { items, place, correct } = review;
   const token = items[place] as StoredToken;
@@ -40,7 +37,7 @@ export function TokenReview({ stream, tokens, labels, onTotals }: Props) {
     x: discard,
   });
 
-  const doubtful = items.filter(isDoubtful);
+  const first = items.slice(0, doubts.length);
   const list = (from: number, to?: number) => (
     <div class="tokens">
       {items.slice(from, to).map((each, at) => (
@@ -71,20 +68,20 @@ export function TokenReview({ stream, tokens, labels, onTotals }: Props) {
     <>
       <div class="review">
         <div class="stack">
-          {doubtful.length > 0 && (
+          {first.length > 0 && (
             <Card
               title="Listen to these first"
-              actions={`${doubtful.filter(({ checked }) => checked).length} of ${doubtful.length} checked`}
+              actions={`${first.filter(({ checked }) => checked).length} of ${first.length} checked`}
             >
-              {list(0, doubtful.length)}
+              {list(0, first.length)}
             </Card>
           )}
-          {items.length > doubtful.length && (
+          {items.length > first.length && (
             <Card
-              title={doubtful.length ? "The rest" : "Tokens"}
-              actions={count(items.length - doubtful.length, "token")}
+              title={first.length ? "The rest" : "Tokens"}
+              actions={count(items.length - first.length, "token")}
             >
-              {list(doubtful.length)}
+              {list(first.length)}
             </Card>
           )}
           <small>
@@ -150,7 +147,7 @@ export function TokenReview({ stream, tokens, labels, onTotals }: Props) {
           </Card>
         </div>
       </div>
-      <Plots tokens={items} />
+      <StoredPlots tokens={items} />
     </>
   );
 }

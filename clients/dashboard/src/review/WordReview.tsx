@@ -21,7 +21,8 @@ interface Props {
 }
 
 export function WordReview({ stream, opening, words, onTotals }: Props) {
-  const review = useCorrections(api.words, stream.id, words, onTotals);
+  const firstError = words.findIndex(({ error }) => error);
+  const review = useCorrections(api.words, stream.id, words, onTotals, Math.max(0, firstError));
   const { items, place, correct } = review;
   const word = items[place] as StoredWord;
   const { pieces, tail } = piecesOf(opening);

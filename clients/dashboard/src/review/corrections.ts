@@ -11,9 +11,10 @@ export function useCorrections<T extends { index: number }>(
   stream: string,
   loaded: T[],
   onTotals: (totals: Totals | null) => void,
+  first = 0,
 ) {
   const items = useSignal(loaded);
-  const place = useSignal(0);
+  const place = useSignal(first);
   /** Counts the times that a person asked to hear the selection. */
   const plays = useSignal(0);
   const sending = useRef(Promise.resolve());
@@ -53,7 +54,6 @@ export function useCorrections<T extends { index: number }>(
     plays: plays.value,
     select,
     correct,
-    accept,
     keys,
   };
 }

@@ -104,6 +104,7 @@ export interface Stream {
 }
 
 export interface StoredToken extends Token {
+  stream: string;
   speaker: string | null;
   model: Pick<Token, Target | "start" | "end" | "review">;
   checked: boolean;
@@ -158,6 +159,7 @@ export interface Recorder {
   device: string;
   study: string;
   online: boolean;
+  health: { state?: "listening" | "waiting" | "no_microphone" } | null;
   seen_at: string;
 }
 

@@ -11,10 +11,10 @@ import {
 } from "lucide-preact";
 import { Link } from "wouter-preact";
 import { AudioKept, RecordingState } from "../audio/RecordingState";
-import { ExportButton } from "../groups/Export";
 import { TokenChip } from "../plots/TokenChip";
 import { TokenPlots } from "../plots/TokenPlots";
 import type { Verdict } from "../server/records";
+import { ExportButton } from "../studies/Export";
 import { clock, count } from "../ui/format";
 import { useKeys } from "../ui/keyboard";
 import { Button, Card, Heading, Notice } from "../ui/parts";

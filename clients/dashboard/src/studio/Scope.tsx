@@ -12,11 +12,10 @@ export function Scope({ run }: { run: Run }) {
   const canvas = useRef<HTMLCanvasElement>(null);
   useEffect(() => {
     let frame = 0;
-    const stop = run.uplink.seconds.subscribe(() => {
+    return run.uplink.seconds.subscribe(() => {
       cancelAnimationFrame(frame);
       frame = requestAnimationFrame(() => canvas.current && draw(canvas.current, run));
     });
-    return stop;
   }, [run]);
   return <canvas ref={canvas} class="scope" role="img" aria-label="Live waveform and pitch" />;
 }

@@ -16,6 +16,7 @@ const WAITING: Cue = { note: "The session will begin in a moment.", share: 0 };
 export function cueOf(run: Run): Cue {
   const share = run.done / run.slots.length;
   const style = run.queue.value[0]?.style;
+  if (run.uplink.problem.value) return { note: "One moment, please.", share };
   if (run.uplink.stopped.value) return { note: "That was the last one. Thank you!", share };
   if (run.uplink.paused.value) return { note: "Take a short rest.", style, share };
   if (run.uplink.state.value !== "live") return { note: "One moment, please.", share };

@@ -47,6 +47,10 @@ export function labelOf(token: Pick<Token, "vowel" | "tone">): string {
   return `${token.vowel}${typeof token.tone === "number" ? "" : " "}${token.tone}`;
 }
 
+export function nameOf(id: string, speaker?: string | null, device = "default"): string {
+  return speaker ?? (device === "default" ? `Session ${id.slice(0, 4)}` : device);
+}
+
 export function people(study: Study): { one: string; many: string } {
   return study.kind === "class"
     ? { one: "child", many: "children" }

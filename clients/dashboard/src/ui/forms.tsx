@@ -3,7 +3,7 @@ import type { JSX } from "preact";
 import { useId } from "preact/hooks";
 import { Notice, type Parent } from "./parts";
 
-/** A submitted form's fields. An empty one is null. */
+/** A submitted form's fields. */
 export class Entries {
   constructor(private readonly data: FormData) {}
 

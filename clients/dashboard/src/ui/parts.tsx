@@ -1,6 +1,6 @@
 /** Small pieces that every page is made from. */
 
-import { CircleAlert, Info, type LucideIcon, TriangleAlert } from "lucide-preact";
+import { CircleAlert, Info, type LucideIcon, Pencil, Trash2, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import type { Category } from "../server/events";
@@ -96,6 +96,16 @@ export function Button({ icon: Icon, look, label, pressed, children, ...rest }: 
       {Icon && <Icon />}
       {children}
     </button>
+  );
+}
+
+export function Tools(props: { name: string; onEdit?: () => void; onDelete: () => void }) {
+  const { name, onEdit, onDelete } = props;
+  return (
+    <>
+      {onEdit && <Button icon={Pencil} look="quiet" label={`Edit ${name}`} onClick={onEdit} />}
+      <Button icon={Trash2} look="quiet" label={`Delete ${name}`} onClick={onDelete} />
+    </>
   );
 }
 

@@ -1,7 +1,8 @@
 import { BookOpen, QrCode } from "lucide-preact";
 import type { FunctionComponent } from "preact";
 import { Link } from "wouter-preact";
-import { showJoinCode } from "../access/JoinCode";
+import { joinTablets } from "../access/JoinCode";
+import { StudyPlots } from "../plots/StoredPlots";
 import type { Study } from "../server/records";
 import { isAdmin } from "../server/session";
 import { Button, Heading } from "../ui/parts";
@@ -13,7 +14,6 @@ import { Roster } from "./Roster";
 import { Scripts } from "./Scripts";
 import { Sessions } from "./Sessions";
 import { Settings } from "./Settings";
-import { StudyPlots } from "./StudyPlots";
 
 type Tabs = Record<string, FunctionComponent<{ study: Study }>>;
 
@@ -62,7 +62,7 @@ export function StudyPage({ study, tab }: { study: Study; tab?: string }) {
             <Link class="button" href={`/read/${study.id}`}>
               <BookOpen /> Read here
             </Link>
-            <Button icon={QrCode} look="primary" onClick={() => showJoinCode(study)}>
+            <Button icon={QrCode} look="primary" onClick={() => joinTablets(study)}>
               Join tablets
             </Button>
           </>

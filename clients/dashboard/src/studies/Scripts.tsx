@@ -1,4 +1,4 @@
-import { ListMusic, Mic, Plus, Trash2 } from "lucide-preact";
+import { ListMusic, Mic, Plus } from "lucide-preact";
 import { Link } from "wouter-preact";
 import { api } from "../server/api";
 import type { Script, Study } from "../server/records";
@@ -7,7 +7,7 @@ import { count } from "../ui/format";
 import { type Entries, Form, Input, TextArea } from "../ui/forms";
 import { Loaded, useLoad } from "../ui/load";
 import { closeDialog, confirm, openDialog } from "../ui/overlays";
-import { Button, Card, Empty } from "../ui/parts";
+import { Button, Card, Empty, Tools } from "../ui/parts";
 
 const PROMPTS_SHOWN = 60;
 
@@ -77,12 +77,7 @@ export function Scripts({ study }: { study: Study }) {
                       <Link class="button primary" href={`/studio/${study.id}/${script.id}`}>
                         <Mic /> Record
                       </Link>
-                      <Button
-                        icon={Trash2}
-                        look="quiet"
-                        label={`Delete ${script.title}`}
-                        onClick={() => remove(script)}
-                      />
+                      <Tools name={script.title} onDelete={() => remove(script)} />
                     </div>
                   )}
                 </li>

@@ -5,7 +5,7 @@ import { Link } from "wouter-preact";
 import { api } from "../server/api";
 import type { Query } from "../server/http";
 import type { Stream } from "../server/records";
-import { clock, count, figure, moment, NONE } from "../ui/format";
+import { clock, count, figure, moment, NONE, nameOf } from "../ui/format";
 import { Input } from "../ui/forms";
 import { Loaded, useLoad } from "../ui/load";
 import { Button, Card, CategoryBadge, Empty, Table } from "../ui/parts";
@@ -45,7 +45,9 @@ export function Sessions({ filter, actions }: { filter: Query; actions?: Compone
               {items.map((stream) => (
                 <tr key={stream.id}>
                   <th scope="row">
-                    <Link href={`/review/${stream.id}`}>{stream.speaker ?? stream.device}</Link>
+                    <Link href={`/review/${stream.id}`}>
+                      {nameOf(stream.id, stream.speaker, stream.device)}
+                    </Link>
                   </th>
                   <td>
                     <Result stream={stream} />

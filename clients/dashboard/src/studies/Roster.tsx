@@ -1,4 +1,4 @@
-import { Pencil, Plus, Trash2, Users } from "lucide-preact";
+import { Plus, Users } from "lucide-preact";
 import { Link } from "wouter-preact";
 import { api } from "../server/api";
 import type { Speaker, Study } from "../server/records";
@@ -7,7 +7,7 @@ import { byName, NONE, people } from "../ui/format";
 import { type Entries, Form, GradeInput, Input, TextArea } from "../ui/forms";
 import { Loaded, useLoad } from "../ui/load";
 import { closeDialog, confirm, openDialog, tell } from "../ui/overlays";
-import { Button, Card, Empty, Table } from "../ui/parts";
+import { Button, Card, Empty, Table, Tools } from "../ui/parts";
 
 export function addNames(study: Study, onAdded: () => void): void {
   async function add(entries: Entries) {
@@ -89,20 +89,11 @@ export function Roster({ study }: { study: Study }) {
                     {graded && <td>{speaker.grade ?? study.grade ?? NONE}</td>}
                     <td class="tools">
                       {isAdmin.value && (
-                        <>
-                          <Button
-                            icon={Pencil}
-                            look="quiet"
-                            label={`Edit ${speaker.name}`}
-                            onClick={() => edit(speaker)}
-                          />
-                          <Button
-                            icon={Trash2}
-                            look="quiet"
-                            label={`Delete ${speaker.name}`}
-                            onClick={() => remove(speaker)}
-                          />
-                        </>
+                        <Tools
+                          name={speaker.name}
+                          onEdit={() => edit(speaker)}
+                          onDelete={() => remove(speaker)}
+                        />
                       )}
                     </td>
                   </tr>

@@ -12,6 +12,7 @@ const FORMATS: [format: string, name: string, hint: string, only?: Mode][] = [
   ["contours", "Pitch contours", "A CSV of time-normalised F0, one row a point.", "tokens"],
   ["textgrid", "Praat TextGrid", "One file a session."],
   ["eaf", "ELAN", "One file a session."],
+  ["audio", "Whole recording", "A WAV file to open beside a TextGrid. Needs kept audio."],
   ["wav", "WAV clips", "One file a token, with margins. Needs kept audio.", "tokens"],
   ["jsonl", "Events", "Everything the analyzer said, as JSON lines."],
 ];

@@ -45,7 +45,7 @@ function StudyFields({ study }: { study: Draft }) {
 }
 
 function fieldsOf(entries: Entries): Partial<Study> {
-  const vowels = entries.list("vowels");
+  const vowels = entries.list("vowels").flatMap((item) => item.split(/\s+/));
   return {
     name: entries.text("name"),
     grade: entries.number("grade"),

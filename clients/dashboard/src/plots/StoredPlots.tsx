@@ -1,18 +1,18 @@
 import { ChartSpline } from "lucide-preact";
 import { useMemo } from "preact/hooks";
-import { TokenPlots } from "../plots/TokenPlots";
+import { doubtful } from "../review/doubts";
 import { api } from "../server/api";
 import type { StoredToken, Study } from "../server/records";
 import { count } from "../ui/format";
 import { Loaded, useLoad } from "../ui/load";
 import { Empty } from "../ui/parts";
+import { TokenPlots } from "./TokenPlots";
 
-function isSound({ discarded, checked, review, clipped, take }: StoredToken): boolean {
-  return !discarded && (checked || !(review || clipped || (take && take.verdict !== "kept")));
-}
-
-export function Plots({ tokens }: { tokens: StoredToken[] }) {
-  const sound = useMemo(() => tokens.filter(isSound), [tokens]);
+export function StoredPlots({ tokens }: { tokens: StoredToken[] }) {
+  const sound = useMemo(() => {
+    const doubts = new Set(doubtful(tokens));
+    return tokens.filter((token) => !token.discarded && (token.checked || !doubts.has(token)));
+  }, [tokens]);
   if (!sound.length) {
     return (
       <Empty icon={ChartSpline} title="Nothing to plot yet">
@@ -33,5 +33,5 @@ export function Plots({ tokens }: { tokens: StoredToken[] }) {
 
 export function StudyPlots({ study }: { study: Study }) {
   const tokens = useLoad(() => api.studies.tokens(study.id), [study.id]);
-  return <Loaded from={tokens}>{(all) => <Plots tokens={all} />}</Loaded>;
+  return <Loaded from={tokens}>{(all) => <StoredPlots tokens={all} />}</Loaded>;
 }

@@ -1,4 +1,4 @@
-import { GraduationCap, Trash2 } from "lucide-preact";
+import { GraduationCap } from "lucide-preact";
 import { api } from "../server/api";
 import type { Target } from "../server/events";
 import type { Model, Study } from "../server/records";
@@ -6,7 +6,7 @@ import { isAdmin, refreshStudies } from "../server/session";
 import { count, moment, NONE, percent } from "../ui/format";
 import { Loaded, useEvery, useLoad } from "../ui/load";
 import { complain, confirm } from "../ui/overlays";
-import { Button, Card, Notice, Table } from "../ui/parts";
+import { Button, Card, Notice, Table, Tools } from "../ui/parts";
 
 const TARGETS: Record<Target, string> = { tone: "Tone", vowel: "Vowel", gender: "Gender" };
 
@@ -65,12 +65,7 @@ export function Models({ study }: { study: Study }) {
                   {model.state === "ready" && model.id !== study.model && (
                     <Button onClick={() => use(model.id)}>Switch to this model</Button>
                   )}
-                  <Button
-                    icon={Trash2}
-                    look="quiet"
-                    label="Delete this model"
-                    onClick={() => remove(model)}
-                  />
+                  <Tools name="this model" onDelete={() => remove(model)} />
                 </div>
               )}
             </Card>
