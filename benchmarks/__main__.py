@@ -11,6 +11,7 @@ from benchmarks.bench import Bench
 # Each part's module and function.
 SPEED = {
     "python": "files.run",
+    "interfaces": "interfaces.run",
     "commands": "commands.run",
     "endurance": "endurance.run",
     "live": "live.run",

@@ -1,17 +1,14 @@
 """The command line: how fast it starts, and what a second core adds."""
 
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import soundfile
 
 from benchmarks.bench import Bench
 from benchmarks.inputs import reading_session, token_session
+from benchmarks.programs import timed_command
 from tonelark.audio.resample import RATE
 
 _FILE_SECONDS = 120
@@ -35,7 +32,7 @@ def _start_up(bench: Bench, folder: Path) -> None:
     }
     rows = []
     for name, arguments in commands.items():
-        runs = sorted(_timed(arguments) for _ in range(9 if bench.full else 3))
+        runs = sorted(timed_command(*arguments) for _ in range(9 if bench.full else 3))
         wall, cpu = runs[len(runs) // 2]
         rows.append({"command": name, "seconds": wall, "CPU seconds": cpu})
     bench.table("A new process, from start to exit: the median run", rows)
@@ -52,7 +49,7 @@ def _jobs(bench: Bench, folder: Path) -> None:
             shutil.copytree(own / "0", own / str(copy))
         seconds = copies * soundfile.info(own / "0" / "session.wav").duration
         (one, cpu), (two, _) = (
-            _timed(["annotate", own, "--mode", mode, "--format", "jsonl", "--jobs", jobs])
+            timed_command("annotate", own, "--mode", mode, "--format", "jsonl", "--jobs", jobs)
             for jobs in (1, 2)
         )
         rows.append(
@@ -77,17 +74,3 @@ def _write(bench: Bench, mode: str, seconds: float, folder: Path) -> Path:
         (folder / "session.txt").write_text("\n".join(sentences), encoding="utf-8")
     soundfile.write(folder / "session.wav", samples, RATE)
     return folder / "session.wav"
-
-
-def _timed(arguments: list[object]) -> tuple[float, float]:
-    """Wall and CPU seconds."""
-    command = [sys.executable, "-m", "tonelark_clients", *map(str, arguments)]
-    # Python keeps compiled modules for a user, so compiling them must not be in every timing.
-    usual = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
-    began, before = time.perf_counter(), os.times()
-    subprocess.run(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=usual, check=True
-    )
-    wall, after = time.perf_counter() - began, os.times()
-    user = after.children_user - before.children_user
-    return wall, user + after.children_system - before.children_system

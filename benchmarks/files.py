@@ -49,9 +49,8 @@ def _row(
     opening = samples[: _SHORT_SECONDS * rate]
 
     def cost(work: Any, audio_seconds: float = seconds) -> float:
-        # The best of several, of which the first also loads the models.
-        runs = 3 if bench.full or seconds < 2 * _SHORT_SECONDS else 1
-        return 1000 * min(cpu_seconds(work) for _ in range(runs)) / audio_seconds
+        # The best of three, of which the first also loads the models.
+        return 1000 * min(cpu_seconds(work) for _ in range(3)) / audio_seconds
 
     usual = cost(partial(peer, samples, rate))
     whole = cost(partial(_annotate, samples, rate, len(samples), 1, options))
@@ -77,6 +76,7 @@ def _annotate(
     for at in range(0, len(samples), chunk):
         for analyzer in analyzers:
             analyzer.feed(samples[at : at + chunk])
-        advance(analyzers)
+        # As `push` and the service do.
+        advance([analyzer for analyzer in analyzers if not analyzer.slack])
     for analyzer in analyzers:
         analyzer.finish()

@@ -28,11 +28,15 @@ def babble(bench: Bench) -> Condition:
     return condition_named("babble", bench.corpora)
 
 
-def token_session(bench: Bench, seconds: float, noisy: bool = False) -> Session:
+def pcm16(samples: Floats) -> bytes:
+    return (np.clip(samples, -1, 1) * 32767).astype("<i2").tobytes()
+
+
+def token_session(bench: Bench, seconds: float, noisy: bool = False, seed: int = 0) -> Session:
     """About this long, ending between two tokens. `noisy` adds babble at 10 dB."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     count = int(seconds / _SHORTEST_TOKEN_WITH_GAP) + 1
-    whole = join(random.Random(0).choices(new_voices(bench), k=count), rng)
+    whole = join(random.Random(seed).choices(new_voices(bench), k=count), rng)
     count = max(int(np.searchsorted(whole.bounds[:, 1], seconds)), 1)
     samples = whole.samples[: int((whole.bounds[count - 1, 1] + 0.35) * RATE)]
     samples = babble(bench).spoil(samples, rng) if noisy else samples
