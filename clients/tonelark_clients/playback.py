@@ -20,7 +20,7 @@ class FileSource:
     def __init__(
         self, path: Path, speed: float = 1.0, block_seconds: float = BLOCK_SECONDS
     ) -> None:
-        self.name = path.name
+        self.path, self.name = path, path.name
         self._file = AudioFile(path)
         self._speed = speed
         self._block_seconds = min(block_seconds * max(speed, 1), 1)

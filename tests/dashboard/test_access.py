@@ -58,6 +58,16 @@ def test_asking_for_tablets_that_cannot_join_does_not_turn_keys_on(site, room, o
     assert site.get("session")["open"]
 
 
+def test_with_an_https_address_the_join_code_comes_at_once(site, room, open_page):
+    key = site.add("keys", name="Teacher", role="admin")["secret"]
+    site.stop()
+    site.start(public_urls=["https://school.test"])
+    page = open_page(f"/study/{room}")
+    sign_in(page, key)
+    press(page, "Join tablets")
+    expect(page.locator(".join")).to_contain_text("https://school.test")
+
+
 def test_a_denied_microphone_says_what_to_do(room, open_page, microphone, read_aloud):
     read_aloud.write(microphone)
     page = open_page(f"/read/{room}", permissions=())

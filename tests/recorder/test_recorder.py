@@ -7,10 +7,9 @@ import soundfile
 
 from support.broker import Mosquitto, free_port
 from support.recorder import eventually, heard_until
+from support.service import fetch
 from tonelark import Analyzer, TonelarkError
 from tonelark.events import decode_event, encode_event
-from tonelark.store.recordings import recordings
-from tonelark.store.streams import StreamFilter
 from tonelark.synthesis import reading
 from tonelark_clients.microphone import Gap
 from tonelark_clients.playback import FileSource
@@ -234,6 +233,6 @@ async def test_by_option_it_streams_to_a_service_even_one_that_starts_late(
     await eventually(lambda: "Cannot reach" in caplog.text)
     service = await start_service(port=port)
     await task
-    (stored,) = recordings(service.store, StreamFilter(device="room"))
-    assert stored.summary.tokens == 3
-    assert stored.audio is not None
+    (stored,) = (await fetch(service.url, "/v1/streams")).json()["items"]
+    assert (stored["device"], stored["totals"]["tokens"]) == ("room", 3)
+    assert stored["audio_seconds"]

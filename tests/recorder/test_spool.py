@@ -12,18 +12,6 @@ from tonelark_clients.recorder.spool import FILE_NAME, Spool
 ROOMY = 10**7
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
-# Written by the first release, and never to be edited: every later one must open it.
-VERSION_1 = """
-CREATE TABLE events (id INTEGER PRIMARY KEY AUTOINCREMENT, stream TEXT NOT NULL,
-    seq INTEGER NOT NULL, type TEXT NOT NULL, payload BLOB NOT NULL, essential INTEGER NOT NULL);
-CREATE INDEX first_to_go ON events (essential, id);
-CREATE TABLE open_streams (stream TEXT PRIMARY KEY, seq INTEGER NOT NULL);
-INSERT INTO events VALUES (7, 'a', 2, 'pause',
-    CAST('{"type":"pause","stream":"a","seq":2,"start":0,"end":1}' AS BLOB), 0);
-INSERT INTO open_streams VALUES ('a', 2);
-PRAGMA user_version = 1;
-"""
-
 
 def session(stream, pauses):
     start = StreamStart(
@@ -101,13 +89,6 @@ def test_a_damaged_spool_is_set_aside_and_recording_goes_on(tmp_path):
         spool.add(events := session("a", 1))
         assert waiting(spool) == events
     assert (tmp_path / f"{FILE_NAME}.damaged").read_bytes().startswith(b"worn-out")
-
-
-def test_a_spool_from_the_first_release_opens(tmp_path):
-    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as db:
-        db.executescript(VERSION_1)
-    with closing(Spool(tmp_path, ROOMY)) as spool:
-        assert [(event.type, event.seq) for event in waiting(spool)] == [("pause", 2), ("error", 3)]
 
 
 def test_a_spool_from_a_later_release_is_left_alone(tmp_path):

@@ -126,7 +126,7 @@ class Stream:
             async for block in source:
                 await (self.gap(block.seconds) if isinstance(block, Gap) else self.send(block))
         except Exception:
-            await self.end()
+            await self.end()  # Not `finally`: a cancelled feed must not wait for room.
             raise
         await self.end()
 

@@ -34,11 +34,9 @@ def create(
 
     with open_store(data, database, create=True) as store:
         scope = None
-        if study is not None:
-            scope = studies.find(store, study)
-            if scope is None:
-                scope = studies.STUDIES.add(store, studies.Study(name=studies.checked_name(study)))
-                typer.echo(f"Made the class '{scope.name}'.", err=True)
+        if study is not None and not (scope := studies.find(store, study)):
+            scope = studies.STUDIES.add(store, studies.Study(name=studies.checked_name(study)))
+            typer.echo(f"Made the class '{scope.name}'.", err=True)
         key = keys.Key(name=studies.checked_name(name), role=can, study=scope.id if scope else None)
         typer.echo(keys.issue(store, key))
     where = f"'{scope.name}'" if scope else "the whole service"

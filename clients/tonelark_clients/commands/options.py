@@ -12,8 +12,8 @@ from typer import Option
 from tonelark.errors import TonelarkError
 from tonelark_clients.commands.data_options import Data
 
-_FOR_READING = {"text", "passage", "language", "syllables", "pronounce", "recogniser", "pace"}
-_FOR_READING |= {"grade", "season"}
+_FOR_READING = "text passage language syllables pronounce recogniser pace grade season"
+_MODE_OF = {"vowels": "tokens"} | dict.fromkeys(_FOR_READING.split(), "reading")
 
 
 @dataclass(frozen=True)
@@ -72,11 +72,9 @@ class Analysis:
     def settings(self) -> dict[str, Any]:
         """The fields of `Settings` that these options give."""
         given = {name: value for name, value in vars(self).items() if value is not None}
-        other, its_own = (
-            ("reading", _FOR_READING) if self.mode == "tokens" else ("tokens", {"vowels"})
-        )
-        if misplaced := sorted(its_own & given.keys()):
-            raise TonelarkError("bad_settings", f"--{misplaced[0]} needs --mode {other}.")
+        for name, mode in _MODE_OF.items():
+            if name in given and mode != self.mode:
+                raise TonelarkError("bad_settings", f"--{name} needs --mode {mode}.")
         if self.vowels is not None:
             given["vowels"] = items(self.vowels)
         if self.syllables is not None:

@@ -88,17 +88,20 @@ def record(
     """
     from tonelark.mqtt import Broker
     from tonelark_clients.batch.plan import with_text_beside
+    from tonelark_clients.playback import FileSource
     from tonelark_clients.recorder.options import Options
     from tonelark_clients.recorder.program import open_input, run
 
-    source, file = open_input(input)
+    source = open_input(input)
     session = analysis.settings() | ({"keep_audio": True} if keep_audio else {})
+    if isinstance(source, FileSource):
+        session = with_text_beside(source.path, session)
     only_for_the_server = server and mqtt and mqtt.startswith("mqtt:")
     options = Options(
         device=device,
         data=data or data_folder(None) / "recorder",
         broker=Broker.parse(mqtt, None if only_for_the_server else ca_file) if mqtt else None,
-        session=with_text_beside(file, session) if file else session,
+        session=session,
         wait=wait,
         feed_service=feed_service,
         spool_bytes=spool_mb * 10**6,

@@ -15,11 +15,11 @@ from tonelark_clients.recorder.sessions import BLOCK_SECONDS
 from tonelark_clients.recorder.spool import Spool
 
 
-def open_input(name: str | None) -> tuple[Microphone | FileSource, Path | None]:
+def open_input(name: str | None) -> Microphone | FileSource:
     """A mistyped file must be an error, and not a microphone to wait for."""
     if name and (Path(name).suffix.lower() in AUDIO_SUFFIXES or Path(name).is_file()):
-        return FileSource(Path(name), block_seconds=BLOCK_SECONDS), Path(name)
-    return Microphone(name, BLOCK_SECONDS), None
+        return FileSource(Path(name), block_seconds=BLOCK_SECONDS)
+    return Microphone(name, BLOCK_SECONDS)
 
 
 def run(options: Options, source: Microphone | FileSource) -> None:

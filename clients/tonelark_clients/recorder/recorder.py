@@ -24,7 +24,7 @@ from tonelark_clients.recorder.health import Health
 from tonelark_clients.recorder.home_assistant import discovery
 from tonelark_clients.recorder.options import Options
 from tonelark_clients.recorder.outbox import Outbox
-from tonelark_clients.recorder.sessions import Analysis, Relay, Session
+from tonelark_clients.recorder.sessions import OnDevice, Relay
 from tonelark_clients.recorder.spool import Spool
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,7 @@ class Recorder:
         self._health = Health(spool, self._clock)
         self._fields = None if options.wait else options.session
         """What to listen for, or None while waiting for a command."""
-        self._session: Session | None = None
+        self._session: OnDevice | Relay | None = None
         self._samples = 0
         self._open = False
         self._relays: deque[asyncio.Task[None]] = deque()
@@ -116,7 +116,7 @@ class Recorder:
             ending.end()
         self._show_state()
 
-    def _begin(self, fields: dict[str, Any]) -> Session:
+    def _begin(self, fields: dict[str, Any]) -> OnDevice | Relay:
         options, source = self._options, self._source
         if not self._open:
             raise TonelarkError("no_microphone", "The recorder has no microphone. Plug it in.")
@@ -126,7 +126,7 @@ class Recorder:
             "channels": source.channels,
         }
         if not options.server:
-            return Analysis(fields, self._keep)
+            return OnDevice(fields, self._keep)
         fields |= {"encoding": source.encoding, "ca_file": options.ca_file}
         open_stream = partial(Stream, options.server, options.key, **fields)
         open_stream()  # Refuses a bad address or field now, and not at every retry.

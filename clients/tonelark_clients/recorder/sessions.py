@@ -1,8 +1,11 @@
-"""The two things that a recorder can do with what it hears: analyse it, or pass it on."""
+"""The two things that a recorder can do with what it hears: analyse it, or pass it on.
+
+Either one's `take` returns at once, whatever the state of the network.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable
-from typing import Any, Protocol
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -18,20 +21,13 @@ Emit = Callable[[Iterable[Message]], None]
 
 BLOCK_SECONDS = 0.2
 _STEP_SECONDS = 0.4
-"""Waking and analysing seldom halves the CPU, and delays an event by this at most."""
+"""Analysing seldom saves CPU, and delays an event by this at most."""
 _WAITING_BLOCKS = round(60 / BLOCK_SECONDS)
 _RETRY_SECONDS, _RETRY_REFUSED_SECONDS = 2, 30
 
 
-class Session(Protocol):
-    def take(self, item: Block | Mark) -> None:
-        """Returns at once, whatever the state of the network."""
-
-    def end(self) -> None: ...
-
-
-class Analysis:
-    """On the device, so that no audio leaves the room."""
+class OnDevice:
+    """Analyses here, so that no audio leaves the room."""
 
     def __init__(self, fields: dict[str, Any], emit: Emit) -> None:
         self._analyzer = Analyzer(**fields)

@@ -2,7 +2,7 @@ import type * as Plot from "@observablehq/plot";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useLoad } from "../ui/load";
 
-export type Drawings = typeof import("./drawings");
+type Drawings = typeof import("./drawings");
 
 interface Props {
   /** What the chart shows, for those who cannot see it. */

@@ -14,7 +14,7 @@ const TURN_SECONDS = 0.6;
 /** Without word events, this share of a sentence's syllables counts as having read it. */
 const MOST_SYLLABLES = 0.8;
 
-export interface Lesson {
+interface Lesson {
   activity: Activity;
   wordsPerMinute: number;
   sentences: Sentence[];

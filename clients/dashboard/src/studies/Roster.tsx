@@ -3,7 +3,7 @@ import { Link } from "wouter-preact";
 import { api } from "../server/api";
 import type { Speaker, Study } from "../server/records";
 import { isAdmin } from "../server/session";
-import { byName, NONE, people } from "../ui/format";
+import { byName, count, NONE, people } from "../ui/format";
 import { type Entries, Form, GradeInput, Input, TextArea } from "../ui/forms";
 import { Loaded, useLoad } from "../ui/load";
 import { closeDialog, confirm, openDialog, tell } from "../ui/overlays";
@@ -37,7 +37,7 @@ export function addNames(study: Study, onAdded: () => void): void {
 
 export function Roster({ study }: { study: Study }) {
   const roster = useLoad(() => api.speakers.list(study.id), [study.id]);
-  const { many } = people(study);
+  const { one, many } = people(study);
   const graded = study.kind === "class";
   const add = isAdmin.value && (
     <Button icon={Plus} look="primary" onClick={() => addNames(study, roster.reload)}>
@@ -74,10 +74,7 @@ export function Roster({ study }: { study: Study }) {
     <Loaded from={roster}>
       {(speakers) =>
         speakers.length ? (
-          <Card
-            title={`${speakers.length} ${speakers.length === 1 ? people(study).one : many}`}
-            actions={add}
-          >
+          <Card title={count(speakers.length, one, many)} actions={add}>
             <Table name="Roster" columns={graded ? ["Name", "Grade", ""] : ["Name", ""]}>
               {speakers
                 .toSorted((a, b) => byName(a.name, b.name))

@@ -11,24 +11,16 @@ import {
 } from "lucide-preact";
 import { Link } from "wouter-preact";
 import { AudioKept, RecordingState } from "../audio/RecordingState";
-import { TokenChip } from "../plots/TokenChip";
 import { TokenPlots } from "../plots/TokenPlots";
-import type { Verdict } from "../server/records";
 import { ExportButton } from "../studies/Export";
 import { clock, count } from "../ui/format";
 import { useKeys } from "../ui/keyboard";
 import { Button, Card, Heading, Notice } from "../ui/parts";
-import type { Run, Slot } from "./run";
+import type { Run } from "./run";
 import { Scope } from "./Scope";
 import { cueOf, openSpeakerWindow, SpeakerScreen, useSpeakerWindow } from "./SpeakerScreen";
+import { Items, Takes } from "./Takes";
 
-const VERDICTS: Record<Verdict, string> = {
-  kept: "Kept",
-  clipped: "Clipped",
-  unsure: "Unsure",
-  mismatch: "Differs",
-};
-const TAKES_SHOWN = 12;
 const WARNING_SECONDS = 10;
 
 export function Experimenter({ run, study }: { run: Run; study: string }) {
@@ -158,55 +150,6 @@ function Ending({ run, study }: { run: Run; study: string }) {
           </Link>
         </div>
       )}
-    </Card>
-  );
-}
-
-function Takes({ run }: { run: Run }) {
-  const latest = run.heard.value.slice(-TAKES_SHOWN).reverse();
-  return (
-    <Card title="Latest takes">
-      {!latest.length && <p class="muted">Each token appears here as soon as it is spoken.</p>}
-      <ol class="takes">
-        {latest.map(({ token, take }) => (
-          <li key={token.index} class={take?.verdict ?? "unprompted"}>
-            <b lang="zh">{take?.slot.prompt.text ?? "·"}</b>
-            <TokenChip token={token} />
-            <small>{take ? VERDICTS[take.verdict] : "No prompt"}</small>
-          </li>
-        ))}
-      </ol>
-    </Card>
-  );
-}
-
-function Items({ run }: { run: Run }) {
-  const [current] = run.queue.value;
-  const items: Slot[][] = [];
-  for (const slot of run.slots) items[slot.item] = [...(items[slot.item] ?? []), slot];
-  return (
-    <Card
-      title="Progress"
-      actions={<span class="muted">{`${run.done} of ${run.slots.length}`}</span>}
-    >
-      <ul class="items">
-        {items.map((slots, item) => {
-          const kept = slots.filter((slot) => slot.outcome === "kept").length;
-          const notes = [
-            slots.some((slot) => slot.tries && !slot.outcome) && "queued again",
-            slots.some((slot) => slot.outcome === "doubtful") && "listen later",
-            slots.some((slot) => slot.outcome === "skipped") && "skipped",
-          ];
-          return (
-            <li key={slots[0]?.item} aria-current={item === current?.item}>
-              <b lang="zh">{slots[0]?.prompt.text}</b>
-              <span>{`${kept}/${slots.length}`}</span>
-              <progress value={kept} max={slots.length} aria-hidden="true" />
-              <small>{notes.find(Boolean)}</small>
-            </li>
-          );
-        })}
-      </ul>
     </Card>
   );
 }

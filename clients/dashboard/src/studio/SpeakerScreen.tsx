@@ -3,7 +3,7 @@ import { useEffect } from "preact/hooks";
 import type { Run } from "./run";
 
 /** All that a speaker sees: never a label, nor why a prompt has come back. */
-export interface Cue {
+interface Cue {
   prompt?: string;
   style?: string | null;
   note?: string;

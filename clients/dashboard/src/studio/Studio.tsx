@@ -139,7 +139,6 @@ async function planOf(entries: Entries, study: Study, script: Script): Promise<P
       speaker: entries.text("speaker"),
       title: script.title,
       keep_audio: entries.ticked("keep"),
-      vowels: study.vowels,
     },
   };
 }

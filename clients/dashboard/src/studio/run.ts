@@ -22,7 +22,7 @@ export interface Slot extends Omit<Take, "verdict"> {
   outcome?: "kept" | "skipped" | "doubtful";
 }
 
-export interface Heard {
+interface Heard {
   token: Token;
   /** Absent for a sound made while no prompt was showing. */
   take?: { slot: Slot; verdict: Verdict };

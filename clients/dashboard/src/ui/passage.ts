@@ -1,6 +1,6 @@
 import type { Opening } from "../server/events";
 
-export interface Piece {
+interface Piece {
   /** The punctuation and spaces since the last word. */
   before: string;
   text: string;
