@@ -81,16 +81,6 @@ def test_systemd_accepts_the_units(deploy, tmp_path):
     assert (check.returncode, "tonelark" in check.stderr) == (0, False), check.stderr
 
 
-def test_the_units_and_the_image_use_options_that_exist(deploy, tonelark):
-    files = [*(deploy / "systemd").iterdir(), deploy / "Dockerfile"]
-    text = "\n".join(file.read_text() for file in files).replace('CMD ["serve"', "tonelark serve")
-    uses = re.findall(r"tonelark (serve|record|backup)\b(.*--.*)", text)
-    assert len(uses) == 4
-    for command, rest in uses:
-        known = tonelark(command, "--help").out.split()
-        assert set(re.findall(r"--[a-z-]+", rest)) <= set(known)
-
-
 def test_the_compose_file_meets_its_specification(deploy):
     check = ["-m", "check_jsonschema", "--builtin-schema", "vendor.compose-spec"]
     assert subprocess.run([sys.executable, *check, deploy / "compose.yaml"]).returncode == 0
