@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from tonelark_models.arrays import Doubles, Floats
+
 
 @dataclass(frozen=True)
 class Forest:
@@ -16,8 +18,8 @@ class Forest:
     children: NDArray[np.intp]
     """Node n goes on to `children[2 * n]`, or to `children[2 * n + 1]` above its threshold."""
     feature: NDArray[np.intp]
-    threshold: NDArray[np.float32]
-    value: NDArray[np.float32]
+    threshold: Floats
+    value: Floats
     depth: NDArray[np.intp]
 
     @classmethod
@@ -51,12 +53,12 @@ class Forest:
     def arrays(self, prefix: str) -> dict[str, NDArray[Any]]:
         return {f"{prefix}.{each.name}": getattr(self, each.name) for each in fields(self)}
 
-    def __call__(self, row: NDArray[np.float32]) -> NDArray[np.float64]:
+    def __call__(self, row: Floats) -> Doubles:
         """The trees' mean: each class's probability, or a regressor's one value."""
         nodes = self.roots
         for _ in range(self.depth):
             nodes = self.children[
                 nodes + nodes + (row[self.feature[nodes]] > self.threshold[nodes])
             ]
-        mean: NDArray[np.float64] = self.value[nodes].sum(axis=0, dtype=np.float64) / len(nodes)
+        mean: Doubles = self.value[nodes].sum(axis=0, dtype=np.float64) / len(nodes)
         return mean

@@ -8,8 +8,8 @@ from typing import Any, Self
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
+from tonelark_models.arrays import Doubles, Floats
 from tonelark_models.forest import Forest
 from tonelark_models.storage import ModelError, StoredModel, save_model
 
@@ -21,7 +21,7 @@ _MOST_DEVIATIONS = 4
 Measures = Mapping[str, float]
 
 
-def as_row(measures: Measures, names: Sequence[str]) -> NDArray[np.float32]:
+def as_row(measures: Measures, names: Sequence[str]) -> Floats:
     values = (measures.get(name, nan) for name in names)
     return np.array([UNKNOWN if isnan(value) else value for value in values], np.float32)
 
@@ -45,8 +45,8 @@ class Linear(msgspec.Struct, frozen=True):
             for value in scaled
         ]
 
-    def __call__(self, measures: Measures) -> NDArray[np.float64]:
-        sums: NDArray[np.float64] = np.vecdot(self.weights, self.standardised(measures)) + self.bias
+    def __call__(self, measures: Measures) -> Doubles:
+        sums: Doubles = np.vecdot(self.weights, self.standardised(measures)) + self.bias
         return sums
 
 

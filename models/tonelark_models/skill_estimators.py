@@ -10,6 +10,7 @@ from sklearn.cluster import KMeans
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import silhouette_score
 
+from tonelark_models.arrays import Doubles
 from tonelark_models.skill import Stage
 
 CATEGORIES = ["correct", "missed", "incorrect"]
@@ -71,9 +72,9 @@ class SkillForests(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             rows, labels = rows[~np.isin(labels, own)], labels[~np.isin(labels, own)]
         return self
 
-    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+    def predict_proba(self, X: ArrayLike) -> Doubles:
         rows = np.asarray(X)
-        shares: dict[str, NDArray[np.float64]] = {}
+        shares: dict[str, Doubles] = {}
         left = np.ones(len(rows))
         for stage, forest in zip(self.stages_, self.forests_, strict=True):
             chances = left * forest.predict_proba(rows[:, _columns(stage.features)]).T
@@ -86,7 +87,7 @@ class SkillForests(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return labels
 
     @property
-    def feature_importances_(self) -> NDArray[np.float64]:
+    def feature_importances_(self) -> Doubles:
         total = np.zeros(len(FEATURES))
         for stage, forest in zip(self.stages_, self.forests_, strict=True):
             total[_columns(stage.features)] += forest.feature_importances_ / len(self.stages_)

@@ -89,6 +89,10 @@ class ReadingAnnotator(Annotator):
         if self._follower:
             self._follower.state = unpack(state.follower, type(self._follower.state))
 
+    @property
+    def awaited(self) -> int:
+        return self._state.taken + BLOCK - 1
+
     def step(self, frames: Frames) -> list[Due]:
         return self.step_all([self], [frames])[0]
 
@@ -170,9 +174,8 @@ class ReadingAnnotator(Annotator):
         self._turn_screens(time, passed_by=time)
         if self._follower:
             events += self._place(self._follower.advance(stop))
-            progress = self._follower.progress()
-            settled = progress.settled
-            if not (progress.fits or state.warned):
+            settled = self._follower.settled
+            if not (self._follower.fits or state.warned):
                 state.warned = True
                 events.append(AudioWarning(time=time, code="model_mismatch", message=_MISMATCH))
         readings = state.sentences.close(state.voice, block.stop, settled, self._expected)
@@ -231,8 +234,8 @@ class ReadingAnnotator(Annotator):
             scores = self._follower.sentence_features(reading.number)
             measures |= {f"words_{name}": float(value) for name, value in scores.items()}
         if heard:
-            inputs, progress = fluency_inputs(measures, heard, expected), self._progress()
-            measures["fluency"] = self._model.fluency(inputs, bool(progress and progress.fits))
+            inputs, words = fluency_inputs(measures, heard, expected), self._follower
+            measures["fluency"] = self._model.fluency(inputs, bool(words and words.fits))
             assessment.add_fluency(measures["fluency"], heard)
         else:
             measures["fluency"] = np.nan

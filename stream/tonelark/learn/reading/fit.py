@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from tonelark.learn.reading.traces import Trace
 from tonelark.reading.features import Measures
+from tonelark_models.arrays import Doubles
 from tonelark_models.forest import Forest
 from tonelark_models.skill import CategoryModel, FluencyModel, Linear, as_evidence, as_row
 from tonelark_models.skill_estimators import CATEGORIES, FEATURES, SkillForests
@@ -113,7 +113,7 @@ def _fluency_rows(traces: Sequence[Trace]) -> tuple[list[Measures], list[float],
     )
 
 
-def _scaled(rows: Sequence[Measures], names: list[str]) -> tuple[Linear, NDArray[np.float64]]:
+def _scaled(rows: Sequence[Measures], names: list[str]) -> tuple[Linear, Doubles]:
     values = np.ma.masked_invalid([[row.get(name, np.nan) for name in names] for row in rows])
     mean, scale = values.mean(axis=0).filled(0), values.std(axis=0).filled(0) + 1e-6
     scaler = Linear(names, mean.tolist(), scale.tolist(), [], [])
