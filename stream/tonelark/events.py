@@ -12,6 +12,7 @@ from msgspec import Struct
 PROTOCOL = 1
 
 Mode = Literal["tokens", "reading"]
+Season = Literal["autumn", "fall", "winter", "spring"]
 Category = Literal["correct", "missed", "incorrect"]
 WordLabel = Literal["correct", "missed", "substituted", "disfluent", "incorrect"]
 Miscue = Literal["C", "M", "S1", "Sm", "D", "I"]
@@ -76,6 +77,8 @@ class StreamStart(Annotation, tag="stream_start", kw_only=True):
     """The text's sentences."""
     words: list[list[str]] | None = None
     """Each sentence's words. `word` events count through them."""
+    grade: int | None = None
+    season: Season | None = None
     started_at: datetime
     models: dict[str, str]
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from tonelark.errors import TonelarkError
-from tonelark.events import Mode
+from tonelark.events import Mode, Season
 
 MIN_RATE, MAX_RATE = 8_000, 192_000
 MAX_CHANNELS = 8
@@ -16,7 +16,6 @@ MAX_TEXT_CHARACTERS = 100_000
 MAX_STREAM_SECONDS = 8 * 3600
 
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
-Season = Literal["autumn", "fall", "winter", "spring"]
 Seconds = Annotated[float, Meta(ge=0, le=MAX_STREAM_SECONDS)]
 
 
