@@ -1,0 +1,41 @@
+"""`tonelark train reading` 0.1.0 wrote this model, and judged these readings with it."""
+
+import json
+from pathlib import Path
+
+import pytest
+import soundfile
+
+from tonelark.learn.reading.traces import measures
+from tonelark.reading.skill import judge, load_skill_model
+from tonelark_models.skill_estimators import DYNAMICS, RATES
+
+RELEASE = Path(__file__).with_name("release-0.1.0")
+HEARD = json.loads((RELEASE / "heard.json").read_bytes())
+each_reading = pytest.mark.parametrize("then", HEARD, ids=lambda then: then["category"])
+
+
+def hear_again(hear, then):
+    samples, _ = soundfile.read(RELEASE / then["audio"], dtype="float32")
+    return hear(samples, text=then["text"], intervals=then["intervals"], model=RELEASE / "model")
+
+
+@each_reading
+def test_a_released_model_gives_the_same_chances_for_the_same_features(then):
+    model, known = load_skill_model(str(RELEASE / "model")).category, measures(then["features"])
+    _, chances = judge(model, known | model.votes(known))
+    assert chances == pytest.approx(then["probabilities"], abs=1e-3)
+
+
+@each_reading
+def test_a_released_model_judges_a_recording_as_it_did(hear, then):
+    now = hear_again(hear, then).final
+    assert now.category == then["category"]
+    assert now.fluency == pytest.approx(then["fluency"], abs=0.75)
+
+
+def test_the_features_keep_their_names_and_units(hear):
+    then, now = HEARD[0]["features"], hear_again(hear, HEARD[0]).final.features
+    assert then.keys() <= now.keys()
+    steady = [name for name in RATES + DYNAMICS if not name.endswith(("deviation", "variation"))]
+    assert [now[name] for name in steady] == pytest.approx([then[name] for name in steady], 0.2)
