@@ -67,6 +67,14 @@ def test_overruling_a_word_changes_wcpm_the_percentile_and_the_class_table(store
     assert (row["wcpm"], row["passage"]) == ("54.0", "Pond")
 
 
+def test_a_recorders_reading_keeps_its_percentile_through_a_correction(store, api):
+    events = numbered(reading_events())
+    events[0].grade, events[0].season = 2, "winter"
+    journal.ingest(store, [("pi", event) for event in events])
+    word = f"/v1/streams/{events[0].stream}/words/8/correction"
+    assert api.put(word, json={"label": "correct"}).json()["totals"]["percentile"] == 22
+
+
 def test_a_typed_substitution_is_an_error_until_the_teacher_says_otherwise(
     sqlite_store, sqlite_api
 ):

@@ -27,6 +27,8 @@ def note(db: Connection, head: Head, event: Annotation) -> None:
                 device=head.device if head.recorder else event.device,
                 speaker_id=speaker_named(db, head.study, event.speaker) if event.speaker else None,
                 title=func.coalesce(streams.c.title, literal(opening_words, streams.c.title.type)),
+                grade=event.grade if event.grade in range(13) else streams.c.grade,
+                season=event.season or streams.c.season,
                 started_at=_believable(event.started_at),
             )
         case Skill(final=True):
