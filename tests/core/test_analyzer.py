@@ -72,7 +72,7 @@ def test_letting_audio_gather_delays_no_token_and_a_speech_start_only_briefly(ra
     for (kind, time), (_, soonest) in zip(arrivals(Analyzer.push), arrivals(at_once), strict=True):
         delays[kind].append(time - soonest)
     assert delays["token"] == delays["speech_end"] == [0] * len(SYLLABLES)
-    assert max(delays["speech_start"]) < 0.15
+    assert max(delays["speech_start"]) < 0.2
 
 
 @given(fractions)

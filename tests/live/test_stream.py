@@ -62,7 +62,7 @@ async def test_tokens_and_frames_come_while_the_stream_is_open(service, spoken):
 async def test_a_resting_stream_is_woken_by_the_audio_that_ends_a_token_and_by_a_text(
     service, spoken, monkeypatch
 ):
-    monkeypatch.setattr("tonelark.service.pump._LONGEST_REST_SECONDS", 3600)
+    monkeypatch.setattr("tonelark.service.link._LONGEST_REST_SECONDS", 3600)
     analyzer, messages = Analyzer(), []
     while "token" not in [each.type for each in advance([analyzer])[0]]:
         messages.append(spoken.pcm[1280 * len(messages) :][:1280])

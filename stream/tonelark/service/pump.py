@@ -1,8 +1,6 @@
 """The worker's tick: gather streams' messages, analyse them together, store, and deliver.
 
-A turn in a tick costs as much as 20 ms of audio does, so a stream rests until it has the audio that
-could end a token. The event loop only moves bytes. Analysis and the store's one transaction a tick
-run in a thread.
+The event loop only moves bytes. Analysis and the store's one transaction a tick run in a thread.
 """
 
 import asyncio
@@ -11,25 +9,22 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 
 from tonelark.errors import TonelarkError
 from tonelark.events import Message, Summary, encode_event
 from tonelark.protocol import Close, StreamState, close_code
-from tonelark.service.access import Caller
 from tonelark.service.config import Config
 from tonelark.service.ledger import Report
+from tonelark.service.link import Link
 from tonelark.service.metrics import Metrics
-from tonelark.service.session import INTERNAL, Session, analyse
-from tonelark.service.sockets import Socket
+from tonelark.service.session import INTERNAL, analyse
 from tonelark.service.viewers import Progress
 from tonelark.store import journal
 from tonelark.store.database import Store, StoreError
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 0.03
-_LONGEST_REST_SECONDS = 0.25
+_TICK_SECONDS = 0.03
 _LIVE_SECONDS = 1.0
 """A stream with no more than this waiting is served whole in each tick."""
 _SPARE_SECONDS, _SLICE_SECONDS = 0.02, 2.0
@@ -44,42 +39,6 @@ RESTARTING = TonelarkError("restarting", "The service is stopping. Connect again
 _REFUSALS = {"claimed": TAKEN_OVER, "deleted": DELETED}
 
 Deliver = Callable[[Progress, Sequence[Message], Sequence[bytes]], None]
-
-
-@dataclass(eq=False)
-class Link:
-    """A session and its client. A stream that was abandoned has none."""
-
-    session: Session
-    study: str
-    socket: Socket | None = None
-    caller: Caller | None = None
-    farewell: tuple[Close, TonelarkError | None] = (Close.RESTARTING, None)
-    parting: bool = False
-    active_at: float = field(default_factory=time.monotonic)
-    served_at: float = 0
-    due_at: float = 0
-    slack_bytes: int = 0
-    """It takes its next turn at `due_at`, or once this much audio has arrived."""
-    done: asyncio.Event = field(default_factory=asyncio.Event)
-
-    def part(self, code: Close, error: TonelarkError | None) -> None:
-        """Close once what has arrived is analysed and checkpointed. The stream can be resumed."""
-        if not self.parting:
-            self.farewell, self.parting = (code, error), True
-
-    def is_due(self, now: float) -> bool:
-        socket = self.socket
-        return now >= self.due_at or self.parting or not socket or socket.holds(self.slack_bytes)
-
-    def rest(self, now: float) -> None:
-        self.due_at = now if self.session.busy else now + _LONGEST_REST_SECONDS
-        self.slack_bytes = max(self.session.slack_bytes, 1)
-
-    @property
-    def behind(self) -> bool:
-        socket = self.socket
-        return self.session.busy or bool(socket and socket.full and not socket.clogged)
 
 
 class Pump:
@@ -150,7 +109,7 @@ class Pump:
                     self._metrics.tick_seconds.observe(time.monotonic() - began)
                 if not any(link.behind for link in due):
                     self._caught_up.set()
-                    await asyncio.sleep(began + TICK_SECONDS - time.monotonic())
+                    await asyncio.sleep(began + _TICK_SECONDS - time.monotonic())
         finally:
             self._thread.shutdown(wait=False)
 
@@ -168,7 +127,7 @@ class Pump:
 
     async def _tick(self, links: list[Link], now: float) -> None:
         for link in links:
-            self._gather(link, now)
+            link.gather(now, self._config.idle_seconds)
         loop = asyncio.get_running_loop()
         reports, refused = await loop.run_in_executor(self._thread, self._work, links)
         for link in links:
@@ -178,24 +137,6 @@ class Pump:
                 self._release(link, close_code(error), error)
             else:
                 self._send(link, report)
-
-    def _gather(self, link: Link, now: float) -> None:
-        session, socket = link.session, link.socket
-        if socket is None or session.leaving:
-            return
-        if link.parting:
-            session.inbox.extend(socket.take(), socket.heard_at)
-            session.leaving = True
-        elif session.busy:
-            link.active_at = now
-        elif socket.gone:
-            link.part(Close.RESTARTING, None)
-            self._gather(link, now)
-        elif socket.inbox and not socket.clogged:
-            session.inbox.extend(socket.take(), socket.heard_at)
-            link.active_at = now
-        elif now - link.active_at > self._config.idle_seconds:
-            link.part(Close.IDLE, idle(self._config.idle_seconds))
 
     def _work(
         self, links: list[Link]
@@ -256,7 +197,7 @@ class Pump:
         )
         if session.ended:
             self._release(link, Close.DONE if isinstance(messages[-1], Summary) else Close.REFUSED)
-        elif left:
+        elif left and link.farewell:
             self._release(link, *link.farewell)
 
     def _release(self, link: Link, code: Close, error: TonelarkError | None = None) -> None:
@@ -273,11 +214,3 @@ class Pump:
         self._metrics.closed.labels(outcome).inc()
         facts = {"stream": session.id, "outcome": outcome, "seconds": session.analyzer.seconds}
         log.info("A stream closed.", extra=facts)
-
-
-def idle(seconds: float) -> TonelarkError:
-    return TonelarkError(
-        "limit",
-        f"The connection was idle; the limit is {seconds:g} s. "
-        'Send audio or {"type": "keepalive"}, and read the events.',
-    )

@@ -11,8 +11,9 @@ from tonelark.events import Error, Ready, encode_event
 from tonelark.protocol import Close, Start, close_code, parse_request
 from tonelark.service.access import Access, Caller
 from tonelark.service.config import Config
+from tonelark.service.link import Link, idle
 from tonelark.service.metrics import Metrics
-from tonelark.service.pump import TAKEN_OVER, Link, Pump, idle
+from tonelark.service.pump import TAKEN_OVER, Pump
 from tonelark.service.session import INTERNAL, Session
 from tonelark.service.sockets import Socket
 from tonelark.service.viewers import replay

@@ -40,7 +40,7 @@ def middle_formants(voiced: Frames) -> Doubles:
         return np.full(2, np.nan)
     starts = range(0, count, -(-count // _FORMANT_PARTS))
     sizes = [[min(starts.step, count - start)] for start in starts]
-    spectra = np.add.reduceat(middle.mel, starts) / np.array(sizes, np.float32)
+    spectra = np.divide(np.add.reduceat(middle.mel, starts), sizes, dtype=np.float32)
     found = formants(spectra, high=_median(middle.pitch.tolist()) > HIGH_PITCH)
     return np.array([_median(track) for track in found.T.tolist()])
 
