@@ -41,9 +41,8 @@ def _start_up(bench: Bench, folder: Path) -> None:
 def _jobs(bench: Bench, folder: Path) -> None:
     """Start-up is inside the timing, so it takes hours of audio to show all that a core adds."""
     rows = []
-    for mode, copies in (("tokens", 120), ("reading", 60)):
-        copies //= 1 if bench.full else 10
-        own = folder / f"many-{mode}"
+    for mode, copies in (("tokens", 12), ("tokens", 120 if bench.full else 60), ("reading", 12)):
+        own = folder / f"{copies}-{mode}"
         _write(bench, mode, _FILE_SECONDS, own / "0")
         for copy in range(1, copies):
             shutil.copytree(own / "0", own / str(copy))

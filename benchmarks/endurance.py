@@ -50,7 +50,8 @@ def _follow(lap: Floats, options: dict[str, object], seconds: float) -> dict[str
     return {
         "CPU ms a second, first": sum(costs[_WARM_UP_LAPS:][:tenth]) / tenth,
         "last": sum(costs[-tenth:]) / tenth,
-        "process growth, MB": resident[-1] - resident[_WARM_UP_LAPS],
+        "process growth in MB, first": resident[tenth] - resident[_WARM_UP_LAPS],
+        "all the rest": resident[-1] - resident[tenth],
         "checkpoint kB, first": max(saved[:tenth]),
         "largest": max(saved),
     }

@@ -1,5 +1,6 @@
 """Analyses a batch on every core, and gives the results in its order."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -58,6 +59,8 @@ def analyse(job: Job, progress: Progress = unwatched) -> Iterator[Message]:
 @contextmanager
 def working(jobs: Sequence[Job], processes: int | None, progress: Progress) -> Iterator[Results]:
     processes = min(processes or _cores(), len(jobs))
+    # Collecting would copy the libraries' pages into each process, and slow the exit.
+    gc.freeze()
     if processes == 1:
         yield (analyse(job, progress) for job in jobs)
         return
