@@ -75,7 +75,8 @@ class Endpointer(_Recent):
     @property
     def awaited(self) -> int:
         """The first frame that can end a token, unless it is overlong."""
-        return (self.stop if self.onset is None else self.last_active) + _HANGOVER
+        soonest_sure = self.stop + _SURE_FRAMES - 1
+        return (soonest_sure if self.onset is None else self.last_active) + _HANGOVER
 
     def step(self, frames: Frames) -> list[Cut]:
         self._append(frames)
