@@ -19,7 +19,7 @@ from tonelark.audio.resample import RATE
 from tonelark.learn.plots import figure
 from tonelark.state import Doubles, Floats
 
-_STREAM_SECONDS = 9
+_STREAM_SECONDS = 8
 _MESSAGE_SECONDS = 0.04
 _STAGGER_SECONDS = 2.03
 """Streams begin evenly over this long, so that their messages and tokens do not coincide."""
@@ -57,7 +57,7 @@ def run(bench: Bench) -> None:
     reading = {"mode": "reading", "text": sentences}
     cases = [
         Case("tokens", quiet, (100, 200, 300, 400, 500) if bench.full else (100, 300)),
-        Case("reading with words", [speech], (50, 100) if bench.full else (100,), reading, "word"),
+        Case("reading with words", [speech], (100,), reading, "word"),
     ]
     if bench.full:
         cases += [
@@ -72,6 +72,7 @@ def run(bench: Bench) -> None:
 
 
 def measure(case: Case, count: int) -> dict[str, Any]:
+    print(f"{case.name}: {count} streams", flush=True)
     with service() as (address, process):
         return asyncio.run(_load(address, process, case, count))
 
