@@ -28,6 +28,8 @@ from tonelark.state import Floats, pack, unpack
 from tonelark_models.storage import ModelError
 
 CHECKPOINT_FORMAT = 2
+BATCHES_A_STEP = 5
+"""The front end and a mode push each other out of the cache, so they take turns only this often."""
 
 
 class _State(Struct):
@@ -189,10 +191,13 @@ class Analyzer:
 
     def _take(self) -> Floats:
         """The next few seconds from the queue, as mono at 16 kHz."""
-        queued = self._queue[0] if len(self._queue) == 1 else np.concatenate(self._queue)
-        most = int(BATCH_FRAMES * STEP * self.settings.rate)
-        self._queue = [queued[most:]] if len(queued) > most else []
-        return self._state.resampler.push(self._state.mixer.push(queued[:most]))
+        queue, most = self._queue, round(BATCH_FRAMES * STEP * self.settings.rate)
+        if len(queue) > 1 and len(queue[0]) < most:
+            queue[:] = [np.concatenate(queue)]
+        first = queue.pop(0)
+        if len(first) > most:
+            queue.insert(0, first[most:])
+        return self._state.resampler.push(self._state.mixer.push(first[:most]))
 
     def _opening(self) -> StreamStart:
         return StreamStart(
@@ -219,10 +224,22 @@ def advance(analyzers: Sequence[Analyzer]) -> list[list[Message]]:
     events = [[] if each.seq else each._stamp([each._opening()]) for each in analyzers]
     while places := [place for place, each in enumerate(analyzers) if each._queue]:
         busy = [analyzers[place] for place in places]
-        frames = measure([each._state.front for each in busy], [each._take() for each in busy])
-        for place, new in zip(places, _annotate(busy, frames), strict=True):
+        for place, new in zip(places, _annotate(busy, _measure(busy)), strict=True):
             events[place] += new
     return events
+
+
+def _measure(analyzers: Sequence[Analyzer]) -> list[Frames]:
+    """The frames of each one's queue, up to `BATCHES_A_STEP` batches of it."""
+    parts: dict[Analyzer, list[Frames]] = {each: [] for each in analyzers}
+    for _ in range(BATCHES_A_STEP):
+        if not (analyzers := [each for each in analyzers if each._queue]):
+            break
+        chunks = [each._take() for each in analyzers]
+        measured = measure([each._state.front for each in analyzers], chunks)
+        for each, frames in zip(analyzers, measured, strict=True):
+            parts[each].append(frames)
+    return [Frames.joined(own) for own in parts.values()]
 
 
 def _annotate(analyzers: Sequence[Analyzer], frames: Sequence[Frames]) -> list[list[Message]]:
@@ -236,8 +253,10 @@ def _annotate(analyzers: Sequence[Analyzer], frames: Sequence[Frames]) -> list[l
         )
         for place, due in zip(places, found, strict=True):
             analyzer, own = analyzers[place], frames[place]
-            if analyzer.settings.frames and len(own):
-                events[place] += analyzer._stamp([frame_tracks(own)])
+            if analyzer.settings.frames:
+                firsts = range(own.first, own.stop, BATCH_FRAMES)
+                tracks = (frame_tracks(own.between(at, at + BATCH_FRAMES)) for at in firsts)
+                events[place] += analyzer._stamp(tracks)
             if due := [*analyzer._state.room.step(own), *due]:
                 due.sort(key=itemgetter(0))
                 events[place] += analyzer._stamp(event for _, event in due)

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tonelark import Analyzer
+from tonelark.analyzer import BATCHES_A_STEP, Analyzer, advance
 from tonelark.audio.files import AudioFile
 from tonelark.errors import TonelarkError
 from tonelark.events import Error, Message, decode_event, encode_event
@@ -41,8 +41,10 @@ def analyse(job: Job, progress: Progress = unwatched) -> Iterator[Message]:
             analyzer = Analyzer(
                 rate=file.rate, channels=file.channels, stream=job.stream, **settings
             )
-            for block in file.blocks():
-                yield from analyzer.push(block)
+            for number, block in enumerate(file.blocks(), 1):
+                analyzer.feed(block)
+                if number % BATCHES_A_STEP == 0:
+                    yield from advance([analyzer])[0]
                 share = min(left, len(block) / file.rate / file.seconds) if file.seconds else 0
                 left -= share
                 progress(share)

@@ -1,5 +1,6 @@
 """The front end's output: one row of measurements every 10 ms."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -25,6 +26,13 @@ class Frames:
     rows: Floats
     samples: Floats | None = None
     """The 16 kHz audio that arrived with these frames. It runs ahead of them."""
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        samples = np.concatenate([part.samples for part in parts if part.samples is not None])
+        return cls(parts[0].first, np.concatenate([part.rows for part in parts]), samples)
 
     def __len__(self) -> int:
         return len(self.rows)
