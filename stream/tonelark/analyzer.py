@@ -204,6 +204,8 @@ class Analyzer:
             mode=self.settings.mode,
             device=self.settings.device,
             speaker=self.settings.speaker,
+            grade=self.settings.grade,
+            season=self.settings.season,
             passage=self._annotator.passage,
             words=self._annotator.words,
             started_at=self._state.started_at,
