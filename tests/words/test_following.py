@@ -122,6 +122,12 @@ def test_the_place_is_found_again_after_an_interruption(read):
     assert len(reading.words) == len(ALL.split())
 
 
+def test_a_refrain_further_on_does_not_take_the_readers_place(read):
+    refrain = "said the little cat"
+    text = f"{FIRST} she asked {refrain} {SECOND} {THIRD} then again {refrain} {UNRELATED}"
+    assert set(read(text, text.replace("she asked", "then again")).miscues) == {"she", "asked"}
+
+
 def test_a_reader_who_turns_two_pages_is_found(read):
     words = long_passage(600)
     reading = read(" ".join(words), " ".join([*words[:20], "1", *words[400:440]]))

@@ -12,7 +12,7 @@ from tonelark.analyzer import Analyzer
 from tonelark.events import Word
 from tonelark.learn import corpora
 from tonelark.learn.scoring import calibration_error
-from tonelark.learn.words.swaps import WELL_READ, Vocabulary, expert_scores
+from tonelark.learn.words.swaps import WELL_READ, Vocabulary, expert_scores, group_of, spoken_by
 from tonelark.state import Floats
 
 Reader = Callable[[Floats, list[str]], Sequence[Word | None]]
@@ -37,13 +37,19 @@ class Outcome:
     def accepted(self) -> bool:
         return self.word is not None and not self.word.error
 
+    @property
+    def probability(self) -> float:
+        """That it was read correctly. A word with no label counts against us either way."""
+        if not self.word:
+            return float(bool(self.swap))
+        return 1 - self.word.confidence if self.word.error else self.word.confidence
+
 
 def left_out(folder: Path) -> dict[str, list[corpora.Utterance]]:
     """The sentences of each group of speakers that no shipped model was trained or tuned on."""
-    learners, natives = (
-        [each for each in corpora.utterances(folder / corpus) if each.part == "test"]
-        for corpus in ("reading", "native-reading")
-    )
+    groups = defaultdict(list)
+    for each in spoken_by(folder, "test"):
+        groups[group_of(each)].append(each)
     timit = [
         corpora.Utterance(path, path.parent.name, "", None, _TIMIT[path.stem], "test", {})
         for path in sorted(folder.glob("syllables/*/sa[12].flac"))
@@ -51,9 +57,7 @@ def left_out(folder: Path) -> dict[str, list[corpora.Utterance]]:
     # In some of these files, full-scale white noise has taken the place of the speech.
     damaged = [each for each in timit if corpora.load(each.path).std() > _NOISE_RMS]
     return {
-        "children": [each for each in learners if each.is_child],
-        "adult learners": [each for each in learners if not each.is_child],
-        "native adults": natives,
+        **groups,
         "TIMIT": [each for each in timit if each not in damaged],
         "TIMIT, damaged files": damaged,
     }
@@ -108,11 +112,19 @@ def summarise(by_word: Sequence[Outcome], by_phone: Sequence[Outcome]) -> list[d
                 "worst speaker": float(min(map(np.mean, speakers.values()))),
                 "swaps": len(own) - len(good),
                 "caught": _caught(own),
+                "accepted at 93% caught": _accepted_at(0.93, own),
                 "one phone caught": _caught([each for each in by_phone if each.group == group]),
                 "calibration error": calibration_error(confidence, right),
             }
         )
     return rows
+
+
+def _accepted_at(caught: float, outcomes: Sequence[Outcome]) -> float:
+    """Had the threshold been set on these very words, to catch this share of the swaps."""
+    swapped = [each.probability for each in outcomes if each.swap]
+    threshold = np.quantile(swapped, caught, method="higher")
+    return float(np.mean([each.probability > threshold for each in outcomes if not each.swap]))
 
 
 def _caught(outcomes: Sequence[Outcome]) -> float | None:

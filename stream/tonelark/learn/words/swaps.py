@@ -8,11 +8,23 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from tonelark.learn.corpora import Utterance, utterances
+from tonelark.learn.corpora import Part, Utterance, utterances
 from tonelark.reading.words.pronounce import Pronouncer, Way
 
 WELL_READ, BADLY_READ = 8, 4
 """Bounds on the mean of the five experts' scores for a word, out of 10."""
+
+
+def spoken_by(folder: Path, part: Part) -> list[Utterance]:
+    """One part's sentences: the learners', and then the native adults'."""
+    both = utterances(folder / "reading") + utterances(folder / "native-reading")
+    return [each for each in both if each.part == part]
+
+
+def group_of(utterance: Utterance) -> str:
+    if utterance.age is None:
+        return "native adults"
+    return "children" if utterance.is_child else "adult learners"
 
 
 def expert_scores(utterance: Utterance) -> list[float]:
@@ -38,12 +50,7 @@ class Vocabulary:
 
     @classmethod
     def of_corpora(cls, folder: Path) -> Self:
-        return cls(
-            each.text
-            for corpus in ("reading", "native-reading")
-            for each in utterances(folder / corpus)
-            if each.part == "train"
-        )
+        return cls(each.text for each in spoken_by(folder, "train"))
 
     def other_word(self, word: str, rng: Generator) -> str:
         """Any word but a homophone. Half are drawn by frequency, so many are short."""

@@ -61,7 +61,7 @@ class Aligner:
     def hear(self, state: Alignment, scores: Floats, seen: range) -> None:
         """Take the next steps, during which the reader can see these words."""
         state.scores = np.concatenate((state.scores[-self._kept :], scores))
-        state.search.follow(self._script, seen)
+        state.search.follow(self._script, seen, state.settled.word)
         self._search(state, scores)
         if state.search.step - state.last_found >= self._lost:
             self._look_for_reader(state, seen)

@@ -33,8 +33,6 @@ class Progress(Totals, kw_only=True):
     fit: float
     fits: bool
     """False where the recogniser does not suit this voice. There are then no rates."""
-    settled: float
-    """The time up to which words have been marked."""
     evidence: dict[str, float]
     """Running figures that tell a reader of this text from other speech."""
 
@@ -124,7 +122,6 @@ class Follower:
             percentile=rank if self_paced and enough else None,
             fit=last.voice.fit,
             fits=self.fits,
-            settled=self.settled,
             evidence=last.voice.evidence(),
         )
 

@@ -42,7 +42,7 @@ def _units(nats: Floats | float) -> Tokens:
 
 
 _OTHER_WORD = _units(OTHER_WORD)
-_REACH = WORDS_BEHIND + WORDS_AHEAD + _SLACK
+_REACH = 2 * WORDS_AHEAD
 _DISTANCES = np.arange(-_REACH, _REACH + 1)
 _JUMPS = _units(
     np.where(_DISTANCES < 0, REPEAT, SKIP) + PER_DOUBLING * np.log2(np.abs(_DISTANCES).clip(1))
@@ -68,27 +68,30 @@ class Search(Struct):
     others: Tokens = field(default_factory=lambda: np.zeros(0, np.int64))
     """For each word, the best path that is saying something else in its place."""
     endings: dict[int, tuple[int, Tokens]] = field(default_factory=dict)
-    """For each recent step that was searched, `first` and the best path to finish each word there."""
+    """By recent step, `first` and the best path to finish each word there."""
 
     @classmethod
     def begin(cls, script: Script, word: int, bounds: range, step: int = 0) -> Self:
         search = cls(step, np.array([step << _WORD_BITS]), word, word)
-        search._move(script, word, bounds)
+        search._move(script, *_around(word, bounds))
         return search
 
     def enter(self, script: Script, word: int, bounds: range) -> None:
         """Let the best path go on from this word with the window around it."""
         best = self.tokens.min() + _units(NEW_SCREEN)
-        self._move(script, word, bounds)
+        self._move(script, *_around(word, bounds))
         state = script.starts[word] - script.starts[self.first]
         self.tokens[state] = min(self.tokens[state], best)
 
-    def follow(self, script: Script, bounds: range) -> None:
+    def follow(self, script: Script, bounds: range, settled: int) -> None:
         """Keep the window around the reader, and among the words that can be seen."""
-        place = self.place(script)
-        drifted = abs(max(place - WORDS_BEHIND, bounds.start) - self.first) > _SLACK
-        if drifted or self.first < bounds.start:
-            self._move(script, max(place, bounds.start), bounds)
+        place = max(self.place(script), bounds.start)
+        # A leap ahead may be to a refrain, so the way back to the last settled word stays open.
+        behind = min(max(place - max(settled, self.first), WORDS_BEHIND), WORDS_AHEAD)
+        first, stop = _around(place, bounds, behind)
+        outgrown = self.stop < min(place + WORDS_AHEAD - _SLACK, bounds.stop)
+        if outgrown or abs(first - self.first) > _SLACK or self.first < bounds.start:
+            self._move(script, first, stop)
 
     def place(self, script: Script) -> int:
         """The word that the best path is in or waits for."""
@@ -142,12 +145,15 @@ class Search(Struct):
             word, until = earlier, after
         return visits[::-1]
 
-    def _move(self, script: Script, place: int, bounds: range) -> None:
-        first, stop = max(place - WORDS_BEHIND, bounds.start), min(place + WORDS_AHEAD, bounds.stop)
+    def _move(self, script: Script, first: int, stop: int) -> None:
         start, end = script.starts[[first, stop]]
         self.tokens = _shifted(self.tokens, start - script.starts[self.first], end - start + 1)
         self.others = _shifted(self.others, first - self.first, stop - first)
         self.first, self.stop = first, stop
+
+
+def _around(place: int, bounds: range, behind: int = WORDS_BEHIND) -> tuple[int, int]:
+    return max(place - behind, bounds.start), min(place + WORDS_AHEAD, bounds.stop)
 
 
 @lru_cache(maxsize=256)

@@ -1,7 +1,7 @@
 """The mark sheet: what a teacher would write over each word, given the attempts at it."""
 
 from collections import ChainMap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -15,7 +15,9 @@ _RUN_TO_TRUST = 3
 """A longer skip is believed after this many words in a row, since any speech fits somewhere."""
 _LEAST_SOUND = 0.5
 _MOVED_SECONDS = 0.15
-_MISSED_CONFIDENCE = 0.9
+_MISSED_CONFIDENCE = {1: 0.85, 2: 0.6, 3: 0.95}
+"""By the length of a skip, as measured on the tuning speakers. A pair is often one slurred word
+beside one that was really skipped."""
 _SCREENS_KEPT = 8
 
 
@@ -133,12 +135,9 @@ class Sheet(Struct):
             last = attempt
         return fresh, trusted
 
-    def _unmarked(self, words: Iterable[int], marks: Mapping[int, Mark]) -> Iterator[Mark]:
-        return (_missed(word) for word in words if word not in marks and word not in self.unsayable)
-
-
-def _missed(index: int) -> Mark:
-    return Mark(index, "M", True, _MISSED_CONFIDENCE)
+    def _unmarked(self, words: Iterable[int], marks: Mapping[int, Mark]) -> list[Mark]:
+        missed = [word for word in words if word not in marks and word not in self.unsayable]
+        return [Mark(word, "M", True, _MISSED_CONFIDENCE[min(len(missed), 3)]) for word in missed]
 
 
 def _mark(attempt: Attempt, last: Attempt, earlier: Mark | None, opens_screen: bool) -> Mark:
@@ -146,7 +145,7 @@ def _mark(attempt: Attempt, last: Attempt, earlier: Mark | None, opens_screen: b
     if tried and (tried.miscue in ("C", "D") or not attempt.accepted):
         return replace(tried, repeats=tried.repeats + 1)
     if not attempt.accepted and attempt.heard < _LEAST_SOUND:
-        return _missed(attempt.word)
+        return Mark(attempt.word, "M", True, round(1 - attempt.probability, 3))
 
     miscue: Miscue
     error = True
