@@ -1,7 +1,6 @@
 """Clean speech with its truth: where it sounds, and at what pitch."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -13,9 +12,12 @@ from tonelark.audio.resample import RATE
 from tonelark.frames import STEP
 from tonelark.frames.spectrum import HOP
 from tonelark.learn import augment
-from tonelark.state import Floats, pack, unpack
+from tonelark.state import Floats
 
 _MARGIN = 4
+_JUMP = 0.2
+"""Octaves from one frame to the next."""
+TRACKS = ("f0", "voiced", "active", "phones")
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,19 @@ class Clip:
     voiced: Floats
     """1 or 0, and 0.5 where that is unknown."""
     active: Floats
+    phones: Floats
+    """The code of each English phone, and 0 where there is none or it is unknown."""
     speaker: str
     gender: str
     syllable: tuple[str, str, str] | None = None
     """Initial, final and tone, for a Mandarin token."""
     centre: float = 0
     """The middle of the speaker's pitch range in Hz."""
+
+    def filled_f0(self) -> Floats:
+        """Carried across what is unvoiced or unknown."""
+        known = np.flatnonzero(np.isfinite(self.f0))
+        return np.interp(np.arange(len(self.f0)), known, self.f0[known]).astype(np.float32)
 
     def faster(self, factor: float) -> Self:
         samples = augment.change_speed(self.samples, factor)
@@ -47,6 +56,7 @@ class Clip:
             f0=(np.where(np.isnan(f0), self.f0[nearest], f0) * factor).astype(np.float32),
             voiced=self.voiced[nearest],
             active=self.active[nearest],
+            phones=self.phones[nearest],
             centre=self.centre * factor,
         )
 
@@ -57,12 +67,16 @@ class Clip:
         fade = np.linspace(0, 1, HOP, dtype=np.float32)
         samples[:HOP] *= fade
         samples[-HOP:] *= fade[::-1]
-        tracks = {name: getattr(self, name)[first:stop] for name in ("f0", "voiced", "active")}
+        tracks = {name: getattr(self, name)[first:stop] for name in TRACKS}
         return replace(self, samples=samples, **tracks)
 
 
 def measured(
-    samples: Floats, speaker: str, gender: str, syllable: tuple[str, str, str] | None = None
+    samples: Floats,
+    speaker: str,
+    gender: str,
+    syllable: tuple[str, str, str] | None,
+    phones: Floats | None = None,
 ) -> Clip | None:
     """Label a real recording. Pitch counts as known only where Praat and RAPT agree."""
     samples = np.pad(samples, (8 * HOP, 8 * HOP - len(samples) % HOP))
@@ -80,8 +94,7 @@ def measured(
     if np.isfinite(f0).sum() < 5:
         return None
     if syllable:
-        # Both trackers can follow a subharmonic in creak.
-        f0[np.abs(np.log2(f0 / np.nanmedian(f0))) > 0.75] = np.nan
+        f0 = _without_jumps(f0)
     if syllable and syllable[2] == "4" and np.isfinite(f0).any():
         # After a fall, the room's echo of the high start is louder than the voice.
         peak = int(np.nanargmax(f0))
@@ -92,9 +105,23 @@ def measured(
         return None
     voiced *= active
     f0[active == 0] = np.nan
-    clip = Clip(samples, f0, voiced, active, speaker, gender, syllable)
+    phones = np.zeros_like(active) if phones is None else np.pad(phones, 8)
+    clip = Clip(samples, f0, voiced, active, phones, speaker, gender, syllable)
     sounding = np.flatnonzero(active)
     return clip.part(sounding[0] - _MARGIN, sounding[-1] + 1 + _MARGIN)
+
+
+def _without_jumps(f0: Floats) -> Floats:
+    """The pitch that continues the longest run. In creak, both trackers can follow a subharmonic."""
+    octaves, kept = np.log2(f0), np.full_like(f0, np.nan)
+    runs, _ = ndimage.label(np.abs(np.diff(octaves)) < _JUMP)
+    start = int((runs == np.bincount(runs, runs > 0).argmax()).argmax())
+    for frames in (range(start, len(f0)), range(start, -1, -1)):
+        last = start
+        for frame in frames:
+            if abs(octaves[frame] - octaves[last]) < min(_JUMP + 0.03 * abs(frame - last), 0.7):
+                kept[frame], last = f0[frame], frame
+    return kept
 
 
 def activity(samples: Floats, voiced: Floats, *, whole: bool) -> Floats:
@@ -116,11 +143,3 @@ def activity(samples: Floats, voiced: Floats, *, whole: bool) -> Floats:
 def first_to_last(flags: np.ndarray) -> np.ndarray:
     """True from the first true flag to the last."""
     return np.maximum.accumulate(flags) & np.maximum.accumulate(flags[::-1])[::-1]
-
-
-def save_clips(path: Path, clips: list[Clip]) -> None:
-    path.write_bytes(pack(clips))
-
-
-def load_clips(path: Path) -> list[Clip]:
-    return unpack(path.read_bytes(), list[Clip])

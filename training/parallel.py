@@ -5,6 +5,8 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 Job, Result = TypeVar("Job"), TypeVar("Result")
 _work: Callable[[Any], Any]
 
@@ -13,8 +15,9 @@ def in_parallel(work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[
     """`map`, in forked processes: `work` may hold gigabytes of clips, and is never copied."""
     global _work
     _work = work
-    with multiprocessing.get_context("fork").Pool(len(os.sched_getaffinity(0))) as pool:
-        yield from pool.imap(_do, jobs)
+    cores = len(os.sched_getaffinity(0))
+    with multiprocessing.get_context("fork").Pool(cores, threadpool_limits, [1]) as pool:
+        yield from pool.imap(_do, jobs, chunksize=4)
 
 
 def _do(job: Any) -> Any:

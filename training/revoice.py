@@ -42,7 +42,7 @@ _SHAPES = {
 def spectral_envelope(clip: Clip) -> Doubles:
     """Log power for each frame and frequency."""
     times = np.arange(len(clip.f0)) * STEP
-    f0 = _filled(clip) * (clip.voiced > 0)
+    f0 = clip.filled_f0().astype(float) * (clip.voiced > 0)
     return np.log(pyworld.cheaptrick(clip.samples.astype(float), f0, times, RATE, fft_size=1024))
 
 
@@ -51,13 +51,16 @@ def revoice(clip: Clip, envelope: Doubles, rng: Generator) -> Clip:
     gender = str(rng.choice(list(_VOICES), p=[0.38, 0.42, 0.2]))
     pitches, tracts = _VOICES[gender]
     centre = np.exp(rng.uniform(*np.log(pitches)))
-    warp = rng.uniform(*tracts) / np.mean(_VOICES[clip.gender][1])
+    warp = rng.uniform(*tracts) / np.mean(_VOICES.get(clip.gender, _VOICES["female"])[1])
 
     source = _timing(clip, rng)
     nearest = np.rint(source).astype(int)
     voiced, active = clip.voiced[nearest] > 0, clip.active[nearest]
-    own_shape = np.log2(np.interp(source, np.arange(len(clip.f0)), _filled(clip)) / clip.centre)
+    own_shape = np.log2(np.interp(source, np.arange(len(clip.f0)), clip.filled_f0()) / clip.centre)
     octaves, syllable = own_shape * rng.uniform(0.7, 1.4), clip.syllable
+    if not syllable:
+        # A level tone is higher than reading ever stays, and must not be taken for a child.
+        octaves += rng.uniform(-0.15, 0.45)
     spectra = _resampled(_resampled(envelope, source).T, np.minimum(np.arange(513) / warp, 512)).T
     if syllable:
         voiced = first_to_last(clip.voiced[nearest] == 1)
@@ -88,15 +91,11 @@ def revoice(clip: Clip, envelope: Doubles, rng: Generator) -> Clip:
         f0=np.where(voiced & ~irregular, f0, np.nan).astype(np.float32),
         voiced=np.where(irregular, 0.4, voiced).astype(np.float32),
         active=active,
+        phones=clip.phones[nearest],
         gender=gender,
         syllable=syllable,
         centre=float(centre),
     )
-
-
-def _filled(clip: Clip) -> Doubles:
-    known = np.flatnonzero(np.isfinite(clip.f0))
-    return np.interp(np.arange(len(clip.f0)), known, clip.f0[known])
 
 
 def _timing(clip: Clip, rng: Generator) -> Doubles:

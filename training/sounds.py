@@ -72,4 +72,6 @@ def harmonic_tone(rng: Generator) -> Clip:
     samples = np.interp(phase * 2047, np.arange(2048), cycle).astype(np.float32)
     ones = np.ones(count, np.float32)
     samples *= np.float32(0.05 / samples.std())
-    return Clip(samples, f0.astype(np.float32), ones, ones, "synthetic", "").part(0, count)
+    return Clip(samples, f0.astype(np.float32), ones, ones, 0 * ones, "synthetic", "").part(
+        0, count
+    )

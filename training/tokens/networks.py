@@ -22,19 +22,26 @@ def _conv1d(inputs: int, outputs: int, size: int, stride: int = 1, dilation: int
 class VowelNetwork(nn.Module):
     """Convolution across frequency tolerates a longer or shorter vocal tract."""
 
-    def __init__(self, vowels: int, initials: int) -> None:
+    def __init__(self, vowels: int, initials: int, phones: int, scale: int = 1) -> None:
         super().__init__()
+        maps, width = [scale * count for count in (16, 32, 40)], scale * 128
         self.image = nn.Sequential(
-            _conv2d(2, 16, 5, (1, 2)), _conv2d(16, 32, 3, (2, 1)), _conv2d(32, 40, 3, (1, 2))
+            _conv2d(2, maps[0], 5, (1, 2)),
+            _conv2d(*maps[:2], 3, (2, 1)),
+            _conv2d(*maps[1:], 3, (1, 2)),
         )
-        self.squeeze = _conv1d(40 * MEL_BANDS // 4 + 4, 128, 1)
-        self.context = nn.ModuleList(_conv1d(128, 128, 3, dilation=d) for d in (1, 3))
-        self.embed = nn.Sequential(nn.Dropout(0.15), nn.Linear(4 * 128 + 2, 128), nn.ReLU())
-        self.heads = nn.Linear(128, vowels + initials + len(KINDS))
+        self.squeeze = _conv1d(maps[2] * MEL_BANDS // 4 + 4, width, 1)
+        self.context = nn.ModuleList(_conv1d(width, width, 3, dilation=d) for d in (1, 3, 2))
+        self.embed = nn.Sequential(nn.Dropout(0.15), nn.Linear(4 * width + 2, width), nn.ReLU())
+        self.heads = nn.Linear(width, vowels + initials + len(KINDS))
         self.sizes = [vowels, initials, len(KINDS)]
+        self.pairs = nn.Parameter(torch.zeros(initials * vowels))
+        """The log odds that an initial goes with a final."""
+        self.phones = nn.Conv1d(width, phones, 1)
+        """A side task that only teaches: English phones, by a hundred more voices."""
 
     def forward(self, bands: Tensor, tracks: Tensor, summary: Tensor) -> tuple[Tensor, ...]:
-        """The embedding, and logits of the final, the initial and the kind of sound."""
+        """The embedding; logits of (initial, final), and of the kind of sound; and each step."""
         # Change over time is the same through any microphone.
         image = torch.stack((bands - 0.5, 2 * (bands - bands.mean(1, keepdim=True))), 1)
         if self.training:
@@ -45,7 +52,9 @@ class VowelNetwork(nn.Module):
             steps = steps + layer(steps)
         quarters = nn.functional.avg_pool1d(steps, 4).flatten(1)
         embedding = self.embed(torch.cat((quarters, summary[:, 1:]), 1))
-        return embedding, *self.heads(embedding).split(self.sizes, 1)
+        vowel, initial, kind = self.heads(embedding).float().split(self.sizes, 1)
+        syllable = initial[:, :, None] + vowel[:, None] + self.pairs.reshape(-1, self.sizes[0])
+        return embedding, syllable, kind, steps
 
 
 class ToneNetwork(nn.Module):
@@ -115,7 +124,8 @@ class Served(nn.Module):
         self, bands: Tensor, tracks: Tensor, melody: Tensor, summary: Tensor, speaker: Tensor
     ) -> tuple[Tensor, ...]:
         bands, tracks, melody, summary = bands[None], tracks[None], melody[None], summary[None]
-        vowel_embedding, vowel, _, kind = self.vowel(bands, tracks, summary)
+        vowel_embedding, syllable, kind, _ = self.vowel(bands, tracks, summary)
+        vowel = syllable.logsumexp(1)
         tone_embedding, alone, placed, centre = self.tone(melody, tracks, summary, speaker[None])
         gender = self.gender(bands, tracks, summary)
         outputs = (alone, placed, vowel, gender, kind, centre, tone_embedding, vowel_embedding)

@@ -12,7 +12,7 @@ from tonelark_models.storage import SHIPPED, StoredModel, load_model
 FOLDER = SHIPPED / "listener"
 LOOK_AHEAD = 5
 """Frames. With half a window, a decision waits for 70 ms of audio."""
-STRIDE = 1
+STRIDE = 2
 """It takes frames in whole steps of this many."""
 LOW_BINS = slice(2, 130)
 """40 to 2,600 Hz, where harmonics stand out."""

@@ -17,6 +17,9 @@ from tonelark.audio.resample import RATE
 from tonelark.learn import corpora
 from tonelark.state import Floats
 
+_NOISE_LOOP = 4 * RATE
+"""Steady noise repeats after this, since shaping it is much of what a scene costs."""
+
 
 def speech_level(samples: Floats) -> float:
     """RMS over the 10 ms blocks within 30 dB of the loudest, so that silences do not count."""
@@ -73,8 +76,8 @@ def random_microphone(samples: Floats, rng: Generator) -> Floats:
 def coloured_noise(length: int, rng: Generator) -> Floats:
     hertz = np.geomspace(20, 8000, 12)
     gains = -rng.uniform(0, 6) * np.log2(hertz / 20) + rng.normal(0, 2, 12)
-    white = rng.standard_normal(length, dtype=np.float32)
-    return shape_spectrum(white, hertz.tolist(), gains.tolist())
+    white = rng.standard_normal(min(length, _NOISE_LOOP), dtype=np.float32)
+    return np.resize(shape_spectrum(white, hertz.tolist(), gains.tolist()), length)
 
 
 def mains_hum(length: int, rng: Generator) -> Floats:
@@ -131,7 +134,8 @@ class Surroundings:
 
     def noise(self, length: int, rng: Generator) -> Floats:
         clips = self.ambiences if rng.random() < 0.4 else self.noises
-        return looped(clips[rng.integers(len(clips))], length, rng)
+        sound = looped(clips[rng.integers(len(clips))], 2 * length, rng)
+        return change_speed(sound, rng.uniform(0.7, 1.4))[:length]
 
     def degrade(
         self,
@@ -148,6 +152,8 @@ class Surroundings:
         kind = rng.random()
         if kind < 0.38:
             babble = self.babble(length, rng, int(rng.integers(4, 10)))
+            if rng.random() < 0.3:
+                babble = reverberate(babble, rng, 0.6, rng.uniform(-10, 5))
             speech = add_at(speech, babble, rng.uniform(lowest_snr_db, 20), level)
         elif kind < 0.46:
             chatter = reverberate(self.babble(length, rng, 1), rng, 0.4, rng.uniform(-3, 12))
