@@ -31,7 +31,7 @@ def run(bench: Bench) -> None:
     swapped_words(bench, groups if bench.full else _sample(groups, 20), vocabulary)
     readings = one_minute_readings(bench, groups, vocabulary)
     live_readers(bench, readings)
-    peers(bench, _sample(groups, 40 if bench.full else 2), vocabulary)
+    peers(bench, _sample(groups, 24 if bench.full else 2), vocabulary)
 
 
 def swapped_words(bench: Bench, groups: Groups, vocabulary: Vocabulary) -> None:

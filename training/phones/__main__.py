@@ -5,21 +5,25 @@ from typing import Annotated
 
 import typer
 
+from tonelark_models.storage import SHIPPED
 from training.phones import ship
 from training.phones.fit import fit
+from training.reading.align import alignments
 
 
 def main(
     corpora: Path,
-    work: Annotated[Path, typer.Argument(help="A folder for spectra and the checkpoint.")],
-    minutes: Annotated[float, typer.Option(help="How long the network trains.")] = 50,
+    work: Annotated[Path, typer.Argument(help="A folder for alignments and the checkpoint.")],
+    minutes: Annotated[float, typer.Option(help="The longest that the network trains.")] = 120,
     large: Annotated[bool, typer.Option(help="Fit the verdicts for wav2vec2 too.")] = True,
+    out: Annotated[Path, typer.Option(help="Where the models' folders go.")] = SHIPPED,
 ) -> None:
     work.mkdir(parents=True, exist_ok=True)
-    ship.ship_letters()
-    ship.ship_phones(fit(corpora, work, minutes), corpora, work)
+    times = alignments(corpora, work / "alignments.json")
+    ship.ship_phones(fit(corpora, times, work / "phones.pt", minutes), corpora, out / "phones-en")
+    ship.ship_letters(out / "letters-en")
     if large:
-        ship.ship_large_verdicts(corpora)
+        ship.ship_large_verdicts(corpora, out / "verdicts-large")
 
 
 typer.run(main)

@@ -1,110 +1,132 @@
-"""Other voices, rooms and microphones, imitated on mel spectra, where it costs almost nothing."""
+"""Other voices, rooms and microphones, a batch at a time. Speech comes in at a level of 1."""
 
-from dataclasses import dataclass
+import math
+from pathlib import Path
 
 import numpy as np
-import scipy.signal
-from numpy.random import Generator
-from numpy.typing import NDArray
+import torch
+from torch import Tensor
 
-from tonelark.frames.spectrum import MEL_CENTRES
-from tonelark.frames.table import MEL_BANDS
-from tonelark.state import Floats
+from tonelark.audio.resample import RATE
+from tonelark.frames.spectrum import FFT_SIZE, FREQUENCIES, MEL_BANK, MEL_CENTRES, TAPER, WINDOW
+from tonelark.learn import augment, corpora
+from tonelark_models import phones
+from training.fitting import DEVICE, wavy
 
-_BANDS = np.arange(MEL_BANDS)
-_NEPERS = np.float32(np.log(10) / 10)
-_ENVELOPE = np.exp(-0.5 * ((MEL_CENTRES[:, None] - MEL_CENTRES) / 110) ** 2)
-_ENVELOPE /= _ENVELOPE.sum(axis=0)
+SAMPLES = 120_000
+"""In each row of a batch."""
+_WITH_ECHO = 1 << 17
+_LEVEL = 0.03
+"""Of a usual recording."""
+_TAPER, _BANK, _CENTRES, _HERTZ = (
+    torch.tensor(each, dtype=torch.float32, device=DEVICE)
+    for each in (TAPER, MEL_BANK.T, MEL_CENTRES, FREQUENCIES)
+)
+_ENVELOPE = (-0.5 * ((_HERTZ[:, None] - _HERTZ) / 130) ** 2).softmax(0)
 """Smooths the harmonics away."""
+_BAND_MASKS, _TIME_MASKS = (1, 7), (2, 5)
+"""How many, and the widest. Long gaps in time would teach the network to guess at words."""
 
 
-def to_power(mel: Floats) -> Floats:
-    return np.exp(mel * _NEPERS)
+def read_noises(folder: Path) -> Tensor:
+    rng = np.random.default_rng(0)
+    clips = [corpora.load(path) for path in corpora.noise_files(folder, "train")]
+    noises = [augment.looped(clip, SAMPLES, rng) for clip in clips]
+    noises += [augment.coloured_noise(SAMPLES, rng) for _ in clips]
+    levelled = [noise / augment.speech_level(noise) for noise in noises]
+    return torch.tensor(np.array(levelled), dtype=torch.float32, device=DEVICE)
 
 
-def speech_power(power: Floats) -> float:
-    totals = power.sum(axis=1)
-    return float(totals[totals >= totals.max() / 1000].mean())
+def in_rooms(speech: Tensor, noises: Tensor) -> Tensor:
+    """With echoes, noises, and the other sentences as babble or as one classmate's chatter."""
+    rows = len(speech)
+    time = torch.arange(_WITH_ECHO - SAMPLES) / RATE
+    echoes = torch.randn(rows, len(time)) * 1000 ** (-time / _between(rows, 0.1, 0.8))
+    echoes *= _sometimes(rows, 0.3, 1, 20) / echoes.norm(dim=1, keepdim=True)
+    echoes[:, 0] = 1
+    spectrum = torch.fft.rfft(speech, _WITH_ECHO) * torch.fft.rfft(echoes, _WITH_ECHO)
+    speech = torch.fft.irfft(spectrum)[:, :SAMPLES]
+    others = speech.roll(int(torch.randint(RATE, SAMPLES - RATE, (), device="cpu")), 1)
+    crowd = (torch.rand(rows, rows) < 6 / rows) * _sometimes(rows, 0.2, 6, 26) / math.sqrt(3)
+    talk = crowd @ others + others.roll(1, 0) * _sometimes(rows, 0.07, 14, 28)
+    noise = noises[torch.randint(len(noises), (rows,))] * _sometimes(rows, 0.45, 7, 45)
+    return speech + talk + noise
 
 
-def _curve(rng: Generator, knots: int, deviation: float, length: int = MEL_BANDS) -> Floats:
-    places = np.linspace(0, knots - 1, length)
-    return np.interp(places, np.arange(knots), rng.normal(0, deviation, knots)).astype(np.float32)
+def spectra(sound: Tensor, centres: Tensor) -> Tensor:
+    """Power spectra (sentences, frames, bins) around these samples, which set the tempo."""
+    windows = torch.nn.functional.pad(sound, (WINDOW // 2, WINDOW // 2)).unfold(1, WINDOW, 1)
+    chosen = windows[torch.arange(len(sound))[:, None], centres]
+    return torch.fft.rfft(chosen * (_TAPER * _LEVEL), FFT_SIZE).abs().square()
 
 
-def _warp(factors: Floats) -> Floats:
-    sources = np.interp(MEL_CENTRES / factors, MEL_CENTRES, _BANDS)
-    return np.maximum(1 - np.abs(_BANDS[:, None] - sources), 0)
+def mel(power: Tensor) -> Tensor:
+    return _decibels(power @ _BANK)
 
 
-def change_voice(mel: Floats, rng: Generator, formants: float) -> Floats:
-    """Scale the formants by about this factor, and the pitch sometimes by another."""
-    factors = formants * np.exp(_curve(rng, 5, 0.025))
-    matrix = _warp(factors)
-    if rng.random() < 0.4:
-        harmonics = _warp(factors * rng.uniform(0.8, 1.35))
-        matrix = _ENVELOPE @ matrix + (np.eye(MEL_BANDS) - _ENVELOPE) @ harmonics
-    return mel @ matrix.astype(np.float32)
+def mel_in_other_voices(power: Tensor, formants: Tensor, pitch: Tensor) -> Tensor:
+    """Scale each sentence's formants and pitch by these factors, and change its microphone."""
+    rows = len(power)
+    bank = _warped_bank(formants[:, None] * wavy(rows, len(_HERTZ), 0.03, 12).exp())
+    pitch_bank = _warped_bank(pitch[:, None])
+    harmonics = power / (power @ _ENVELOPE + 1e-6) + 1e-3
+    before, after = (
+        harmonics @ each / (each.sum(1, keepdim=True) + 1e-6) + 1e-3 for each in (bank, pitch_bank)
+    )
+    return _decibels(power @ bank * after / before * _microphones(rows)[:, None])
 
 
-def change_tempo(mel: Floats, rng: Generator, length: int) -> tuple[Floats, NDArray[np.intp]]:
-    """Stretch to this many frames, unevenly, and say which frame each came from."""
-    times = np.cumsum(np.exp(_curve(rng, length // 20 + 2, 0.18, length)))
-    times *= (len(mel) - 1.01) / times[-1]
-    before = times.astype(int)
-    return mel[before] + (mel[before + 1] - mel[before]) * (times % 1)[:, None], before
+def normalise(mel: Tensor, heard_before: Tensor | int = 0) -> Tensor:
+    """As the model's own does, after this many steps (sentences, 1, 1) of the same voice."""
+    latest = mel[:, phones.STRIDE - 1 :: phones.STRIDE]
+    weights = 10 ** (latest.amax(-1, keepdim=True) / 20)
+    weighted = torch.cat((latest * weights, weights), -1)
+    recency = float(phones.KEPT) ** -torch.arange(latest.shape[1], dtype=mel.dtype)[:, None]
+    running = (weighted * recency).cumsum(1) + weighted.mean(1, keepdim=True) * heard_before
+    usual = running[..., :-1] / running[..., -1:]
+    level = usual.sort().values[..., phones.LEVEL_RANK, None]
+    steps = mel.unflatten(1, (-1, phones.STRIDE))
+    both = torch.stack((steps, usual[:, :, None].expand_as(steps)), -1) - level[..., None, None]
+    return (both.flatten(1, 2).clamp(min=phones.FLOOR_DB) + phones.CENTRE_DB) / phones.SPREAD_DB
 
 
-@dataclass(frozen=True)
-class Rooms:
-    """Sounds to add, as band powers of mean total 1."""
-
-    noises: list[Floats]
-    talk: Floats
-
-    def degrade(self, mel: Floats, rng: Generator) -> Floats:
-        power = to_power(mel)
-        if rng.random() < 0.25:
-            power = _reverberate(power, rng, rng.uniform(2, 18))
-        level, kind = speech_power(power), rng.random()
-
-        def add(sound: Floats, least_db: float, most_db: float) -> None:
-            power[:] += sound * np.float32(level * 10 ** (-rng.uniform(least_db, most_db) / 10))
-
-        if kind < 0.2:
-            voices = int(rng.integers(3, 8))
-            add(sum(_excerpt(self.talk, len(mel), rng) for _ in range(voices)) / voices, 6, 25)
-        elif kind < 0.27:
-            add(_reverberate(_excerpt(self.talk, len(mel), rng), rng, 3), 14, 28)
-        elif kind < 0.45:
-            add(_excerpt(self.noises[rng.integers(len(self.noises))], len(mel), rng), 6, 30)
-        if rng.random() < 0.4:
-            colour = to_power(_curve(rng, 4, 5))
-            add(colour / colour.sum() * (0.5 + rng.random(mel.shape, np.float32)), 14, 45)
-        return np.log(power * to_power(_microphone(rng)) + np.float32(0.01)) / _NEPERS
+def masked(frames: Tensor) -> Tensor:
+    rows, length, bands, _ = frames.shape
+    times, hidden_bands = _spans(rows, length, *_TIME_MASKS), _spans(rows, bands, *_BAND_MASKS)
+    hidden = times[..., None] | hidden_bands[:, None]
+    own, usual = frames.unbind(-1)
+    return torch.stack((torch.where(hidden, usual - 0.5, own), usual), -1)
 
 
-def _excerpt(sound: Floats, length: int, rng: Generator) -> Floats:
-    return sound[(np.arange(length) + rng.integers(len(sound))) % len(sound)]
+def _spans(rows: int, length: int, count: int, widest: int) -> Tensor:
+    distances = torch.arange(length) - torch.rand(rows, count, 1) * length
+    return (distances.abs() < torch.rand(rows, count, 1) * widest / 2).any(1)
 
 
-def _reverberate(power: Floats, rng: Generator, direct_db: float) -> Floats:
-    kept = 10 ** (-0.06 / rng.uniform(0.15, 0.8))
-    echo = scipy.signal.lfilter([0, 0, 1 - kept], [1, -kept], power, axis=0).astype(np.float32)
-    return power + echo * (0.3 + 1.4 * rng.random(power.shape, np.float32)) / 10 ** (direct_db / 10)
+def _warped_bank(factors: Tensor) -> Tensor:
+    """Mel filters (sentences, bins, bands) that hear each frequency as this many times itself."""
+    last = len(_HERTZ) - 1
+    bins = torch.arange(last + 1)
+    # The highest bands must still hear something when a voice is lowered.
+    places = torch.maximum(bins * factors, 2.0 * bins - last).clamp(max=last - 1)
+    return _BANK[places.long()].lerp(_BANK[places.long() + 1], places.frac()[..., None])
 
 
-def _microphone(rng: Generator) -> Floats:
-    gains = _curve(rng, 8, 2.5) + _curve(rng, 2, 4)
-    if rng.random() < 0.2:
-        gains -= 10 * np.log10(1 + (rng.uniform(100, 400) / MEL_CENTRES) ** 6)
-    if rng.random() < 0.1:
-        gains[rng.choice([3500, 3900, 3900, 5500]) < MEL_CENTRES] = -70
-    return gains
+def _microphones(rows: int) -> Tensor:
+    gains = 10 ** ((wavy(rows, len(_CENTRES), 3, 9) + wavy(rows, len(_CENTRES), 4, 2)) / 10)
+    thin = 1 + (torch.rand(rows, 1) < 0.2) * (_between(rows, 100, 400) / _CENTRES) ** 6
+    narrow = (torch.rand(rows, 1) < 0.12) & (_between(rows, 3300, 6000) < _CENTRES)
+    return (gains / thin).masked_fill(narrow, 1e-7)
 
 
-def mask(frames: Floats, rng: Generator) -> None:
-    """Hide a few bands of one sentence. Hiding time would teach the network to guess at words."""
-    low = rng.integers(MEL_BANDS)
-    bands = slice(low, low + rng.integers(6))
-    frames[:, bands, 0] = frames[:, bands, 1] - 0.5
+def _decibels(power: Tensor) -> Tensor:
+    return 10 * (power + 0.01).log10()
+
+
+def _between(rows: int, low: float, high: float) -> Tensor:
+    return low + (high - low) * torch.rand(rows, 1)
+
+
+def _sometimes(rows: int, share: float, least_db: float, most_db: float) -> Tensor:
+    """A gain that is this far down for a share of the sentences, and 0 for the rest."""
+    return (torch.rand(rows, 1) < share) * 10 ** (-_between(rows, least_db, most_db) / 20)

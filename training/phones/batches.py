@@ -1,154 +1,101 @@
-"""Sentences with their phones, dealt into augmented batches of similar length."""
+"""Spliced sentences with their phones, as the network is given them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.random import Generator
-from numpy.typing import NDArray
 from torch import Tensor
 
-from tonelark.frames.table import STEP
-from tonelark.learn import corpora
-from tonelark.reading.words.pronounce import PHONES, Pronouncer
-from tonelark.state import Floats
-from tonelark_models.phones import STRIDE, normalise, weigh
-from training.phones import augment, spectra
+from tonelark.frames.spectrum import HOP
+from tonelark.learn.corpora import Utterance
+from tonelark.learn.words.swaps import group_of
+from tonelark_models.arrays import Doubles
+from tonelark_models.phones import STRIDE
+from training.phones import augment
 from training.phones.network import DELAY
-from training.reading.align import alignments
+from training.phones.speech import Indices, Speech
 
-BATCH_FRAMES = 6000
-UNKNOWN = -1
-_MARGIN = 15
-_CODES = {phone: code for code, phone in enumerate(PHONES, 1)}
-
-
-@dataclass(frozen=True)
-class Sentence:
-    source: corpora.Utterance
-    mel: Floats
-    """Without most of the silence around it."""
-    quiet: Floats
-    """Its quietest frames, to pad it with."""
-    phones: list[int]
-    frame_phones: NDArray[np.int64]
-    """From a forced alignment, with 0 for silence. All UNKNOWN for a sentence that has none."""
-
-    def padded(self) -> Floats:
-        quiet = np.resize(self.quiet, ((DELAY + 2) * STRIDE, self.mel.shape[1]))
-        return np.concatenate((quiet, self.mel, quiet))
+_ROWS, _FRAMES = 16, 512
+_SOURCE_FRAMES = augment.SAMPLES // HOP
+_FASTEST = (_SOURCE_FRAMES - 1) / _FRAMES
+SHARES = {"children": 0.42, "adult learners": 0.2, "native adults": 0.38}
+"""Children's recordings are a sixth of all, but they are the readers."""
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(NamedTuple):
     frames: Tensor
     phones: Tensor
-    phone_counts: Tensor
+    """Of all the sentences, end to end."""
+    phone_counts: list[int]
+    step_counts: list[int]
+    """Each sentence is cut at the end of its last whole word."""
     step_phones: Tensor
 
 
-def read_sentences(folder: Path, part: corpora.Part, work: Path) -> list[Sentence]:
-    sources = [
-        utterance
-        for corpus in ("reading", "native-reading")
-        for utterance in corpora.utterances(folder / corpus)
-        if utterance.part == part
-    ]
-    mels = spectra.cached([source.path for source in sources], work / f"{part}.npz")
-    aligned = alignments(folder, work / "alignments.json")
-    sentences = []
-    for source, mel in zip(sources, mels, strict=True):
-        if phones := _phones(source):
-            loudness = np.convolve(augment.to_power(mel[:, 3:]).sum(axis=1), np.ones(9), "same")
-            loud = np.flatnonzero(loudness > loudness.max() / 400)
-            spoken = slice(max(loud[0] - _MARGIN, 0), loud[-1] + _MARGIN)
-            quiet = mel[np.sort(np.argsort(loudness)[: max(len(mel) // 8, 10)])]
-            by_frame = np.full(len(mel), UNKNOWN)
-            for name, start, end in aligned.get(source.record["path"], {}).get("phones", []):
-                by_frame[round(start / STEP) : round(end / STEP)] = _CODES.get(name, 0)
-            sentences.append(Sentence(source, mel[spoken], quiet, phones, by_frame[spoken]))
-    return sentences
+def augmented(speech: Speech, noises: Tensor, rng: Generator) -> Iterator[Batch]:
+    groups = [group_of(source) for source in speech.sources]
+    seconds = dict.fromkeys(groups, 0.0)
+    for name, source in zip(groups, speech.sources, strict=True):
+        seconds[name] += source.record["seconds"]
+    stream = speech.walks([SHARES[name] / seconds[name] for name in groups], _SOURCE_FRAMES, rng)
+    while True:
+        walks = np.array(list(islice(stream, _ROWS)))
+        sources = [speech.sources[place] for place in speech.source_of[walks[:, 0]]]
+        walks = speech.with_silences(walks, rng)
+        times = _tempos(sources, rng)
+        sound = augment.in_rooms(speech.sound(walks), noises)
+        power = augment.spectra(sound, torch.as_tensor((times * HOP).astype(int)))
+        voices = torch.tensor([other_voice(source, rng) for source in sources])
+        mel = augment.mel_in_other_voices(power, *voices.T)
+        # Half of the sentences start a stream, and the others follow some of the same voice.
+        frames = augment.normalise(mel, (torch.rand(len(mel), 1, 1) * 300 - 150).relu())
+        yield _labelled(augment.masked(frames), speech, walks, times)
 
 
-def _phones(source: corpora.Utterance) -> list[int]:
-    """The dictionary's phones, so that an accent is learnt as a way to say them.
-
-    There are none where the experts heard something quite different.
-    """
-    scores = [score for word in source.record.get("words", []) for score in word["phone_scores"]]
-    if scores and np.mean(np.array(scores) < 0.7) > 0.15:
-        return []
-    words = [Pronouncer({})((word,)) for word in source.text.lower().split()]
-    return [_CODES[phone] for word in words for phone in word.ways[0]]
+def plain(speech: Speech, name: str) -> Batch:
+    """Some of one group's sentences as they were recorded."""
+    firsts = np.flatnonzero(np.diff(speech.source_of, prepend=-1) > 0)
+    own = [at for at in firsts if group_of(speech.sources[speech.source_of[at]]) == name]
+    walks = np.add.outer(own, np.arange(_FRAMES + 1)) % len(speech.phones)
+    times = np.tile(np.arange(_FRAMES, dtype=float), (len(walks), 1))
+    power = augment.spectra(speech.sound(walks), torch.as_tensor((times * HOP).astype(int)))
+    return _labelled(augment.normalise(augment.mel(power)), speech, walks, times)
 
 
-def read_rooms(folder: Path, sentences: list[Sentence], work: Path) -> augment.Rooms:
-    def levelled(mel: Floats) -> Floats:
-        power = augment.to_power(mel)
-        return power / augment.speech_power(power)
-
-    noises = spectra.cached(corpora.noise_files(folder, "train"), work / "noise.npz")
-    talk = np.concatenate([levelled(sentence.mel) for sentence in sentences[::8]])
-    return augment.Rooms([levelled(noise) for noise in noises], talk)
-
-
-def epoch(sentences: list[Sentence], rooms: augment.Rooms, rng: Generator) -> Iterator[Batch]:
-    """Every sentence once, and the children's twice: they are few, and they are the readers."""
-    chosen = sentences + [sentence for sentence in sentences if sentence.source.is_child]
-    stretched = sorted(((_length(each, rng), each) for each in chosen), key=lambda pair: pair[0])
-    groups: list[list[tuple[int, Sentence]]] = [[]]
-    for length, sentence in stretched:
-        if length * len(groups[-1]) > BATCH_FRAMES:
-            groups.append([])
-        groups[-1].append((length, sentence))
-    for place in rng.permutation(len(groups)):
-        yield _augmented(groups[place], rooms, rng)
+def other_voice(source: Utterance, rng: Generator) -> tuple[float, float]:
+    """Factors for the formants and the pitch. Many adults become children."""
+    formants, pitch = rng.uniform(0.86, 1.14), rng.uniform(0.8, 1.25)
+    if not source.is_child and rng.random() < 0.45:
+        male = source.sex == "male"
+        formants = rng.uniform(1.08, 1.3) + 0.12 * male
+        pitch = rng.uniform(0.95, 1.25) * (1 + 0.45 * male)
+    return formants, formants * pitch
 
 
-def _length(sentence: Sentence, rng: Generator) -> int:
+def _tempos(sources: Sequence[Utterance], rng: Generator) -> Doubles:
+    """The time in its source of each frame, which runs unevenly."""
     # The learners are slow and the audiobooks fast, so each is stretched towards the other.
-    low, high = (0.85, 1.3) if sentence.source.age is None else (0.7, 1.15)
-    return max(int(len(sentence.mel) * rng.uniform(low, high)), len(sentence.phones) * STRIDE + 30)
+    rates = [
+        rng.uniform(0.8, _FASTEST) if each.age else rng.uniform(0.62, 1.15) for each in sources
+    ]
+    times = rng.lognormal(0, 0.22, (len(sources), _FRAMES // 16)).repeat(16, axis=1).cumsum(axis=1)
+    scaled: Doubles = times / times[:, -1:] * _FRAMES * np.array(rates)[:, None]
+    return scaled
 
 
-def _formant_factor(source: corpora.Utterance, rng: Generator) -> float:
-    if source.is_child:
-        return rng.uniform(0.85, 1.12)
-    if rng.random() < 0.35:
-        return rng.uniform(1.1, 1.28) + (0.08 if source.sex == "male" else 0)
-    return rng.uniform(0.88, 1.12)
-
-
-def _augmented(group: list[tuple[int, Sentence]], rooms: augment.Rooms, rng: Generator) -> Batch:
-    total = (group[-1][0] // 16 + 2) * 16 + DELAY * STRIDE
-    rows, by_frame = [], np.full((len(group), total), UNKNOWN)
-    for (length, sentence), own in zip(group, by_frame, strict=True):
-        row = np.resize(sentence.quiet, (total, sentence.mel.shape[1]))
-        start = rng.integers(total - length - DELAY * STRIDE)
-        row[start : start + length], sources = augment.change_tempo(sentence.mel, rng, length)
-        own[start : start + length] = sentence.frame_phones[sources]
-        row = augment.change_voice(row, rng, _formant_factor(sentence.source, rng))
-        rows.append(rooms.degrade(row, rng))
-    mel = np.array(rows, np.float32)
-    # Half of the sentences start a stream, and the others follow some seconds of the same voice.
-    heard_before = rng.uniform(-600, 600, (len(mel), 1)).clip(0)
-    frames, _ = normalise(mel, weigh(mel).mean(axis=1) * heard_before)
-    for row in frames:
-        augment.mask(row, rng)
-    return _batch(frames, [sentence for _, sentence in group], by_frame[:, 1::STRIDE])
-
-
-def plain(sentence: Sentence) -> Batch:
-    mel = sentence.padded()[None]
-    return _batch(normalise(mel, np.zeros((1, mel.shape[2] + 1)))[0], [sentence], np.zeros(0, int))
-
-
-def _batch(frames: Floats, sentences: list[Sentence], step_phones: NDArray[np.int64]) -> Batch:
+def _labelled(frames: Tensor, speech: Speech, walks: Indices, times: Doubles) -> Batch:
+    places = times[:, STRIDE // 2 :: STRIDE][:, :-DELAY].astype(int)
+    along = np.arange(walks.shape[1])
+    can_end = speech.opens_word[walks] | (speech.phones[walks] == 0)
+    ends = (along * (can_end & (along <= places[:, -1:]))).max(axis=1, keepdims=True)
+    said = speech.onsets[walks] & (along < ends)
     return Batch(
-        torch.from_numpy(frames),
-        torch.tensor([phone for sentence in sentences for phone in sentence.phones]),
-        torch.tensor([len(sentence.phones) for sentence in sentences]),
-        torch.from_numpy(step_phones),
+        frames,
+        torch.as_tensor(speech.phones[walks][said]),
+        said.sum(axis=1).tolist(),
+        (places <= ends).sum(axis=1).clip(1).tolist(),
+        torch.as_tensor(speech.phones[np.take_along_axis(walks, places, axis=1)]),
     )

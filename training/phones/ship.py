@@ -1,19 +1,20 @@
 """Writes the model folders."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import torch
 
-from tonelark.frames import table
+from tonelark.frames.table import MEL_BANDS
 from tonelark.learn import corpora
-from tonelark.learn.words.swaps import Vocabulary
+from tonelark.learn.words.swaps import Vocabulary, spoken_by
 from tonelark.reading.words import large
 from tonelark.reading.words.pronounce import PHONES
-from tonelark.reading.words.recogniser import PhoneRecogniser, Recogniser
-from tonelark.state import Floats
-from tonelark_models.storage import SHIPPED, save_model
-from training.phones import augment, batches, letters
+from tonelark.reading.words.recogniser import PhoneRecogniser
+from tonelark_models.phones import normalise
+from tonelark_models.storage import save_model
+from training.phones import augment, letters, tuning
 from training.phones.export import MEMORY, export
 from training.phones.network import DELAY, PhoneNetwork
 from training.phones.verdicts import Heard, fit_verdicts, untrained
@@ -22,60 +23,35 @@ _SYMBOLS = ["", *PHONES]
 _CONFIG = {"language": "en", "symbols": _SYMBOLS, "delay": DELAY, "memory": MEMORY}
 
 
-def ship_letters() -> None:
+def ship_letters(out: Path) -> None:
     sounds, arrays = letters.train()
-    save_model(SHIPPED / "letters-en", "letters", {"sounds": sounds}, arrays)
+    save_model(out, "letters", {"sounds": sounds}, arrays)
 
 
-def ship_phones(network: PhoneNetwork, folder: Path, work: Path) -> None:
-    out = SHIPPED / "phones-en"
-    recogniser = draft(network, work / "draft")
-    heard = list(tuning_scores(recogniser, folder, work))
-    arrays = fit_verdicts(recogniser, heard, Vocabulary.of_corpora(folder), prompts=2, units=32)
-    export(network, out / "network.onnx")
+def ship_phones(network: PhoneNetwork, folder: Path, out: Path) -> None:
+    takes = list(tuning.takes(spoken_by(folder, "tune"), augment.read_noises(folder), voices=3))
+    recogniser = without_verdicts(network, takes, out)
+    heard = [Heard(take.source, tuning.scores_of(recogniser, take.mel)) for take in takes]
+    arrays = fit_verdicts(recogniser, heard, Vocabulary.of_corpora(folder), prompts=4, units=32)
     save_model(out, "phones", _CONFIG, arrays)
 
 
-def draft(network: PhoneNetwork, out: Path) -> PhoneRecogniser:
-    export(network, out / "network.onnx")
+def without_verdicts(
+    network: PhoneNetwork, takes: Sequence[tuning.Take], out: Path
+) -> PhoneRecogniser:
+    mel = np.array([np.resize(take.mel, (400, MEL_BANDS)) for take in takes[::40]])
+    frames, _ = normalise(mel, np.zeros((len(mel), MEL_BANDS + 1)))
+    export(network, torch.from_numpy(frames), out / "network.onnx")
     save_model(out, "phones", _CONFIG, untrained(len(_SYMBOLS)))
     return PhoneRecogniser(out, "en")
 
 
-def tuning_scores(recogniser: Recogniser, folder: Path, work: Path) -> Iterator[Heard]:
-    """The tuning speakers as recorded, and then in other voices and rooms."""
-    rng = np.random.default_rng(0)
-    sentences = batches.read_sentences(folder, "tune", work)
-    rooms = batches.read_rooms(folder, sentences, work)
-    learners = [each for each in sentences if each.source.age]
-    for sentence in sentences:
-        yield Heard(sentence.source, _scores(recogniser, sentence.padded()))
-    for sentence in sentences + learners:
-        mel = augment.change_voice(sentence.padded(), rng, rng.uniform(0.85, 1.2))
-        mel, _ = augment.change_tempo(mel, rng, int(len(mel) * rng.uniform(0.85, 1.2)))
-        yield Heard(sentence.source, _scores(recogniser, rooms.degrade(mel, rng)))
-
-
-def ship_large_verdicts(folder: Path) -> None:
-    out, config = SHIPPED / "verdicts-large", {"fitted_to": large.HUB_MODEL}
-    save_model(out, "verdicts", config, untrained(len(large.LargeRecogniser.symbols)))
+def ship_large_verdicts(folder: Path, out: Path) -> None:
     recogniser = large.load_large(large.HUB_MODEL)
-    learners, natives = (
-        [each for each in corpora.utterances(folder / corpus) if each.part == "tune"]
-        for corpus in ("reading", "native-reading")
-    )
     heard = [
         Heard(each, recogniser.scores_of(corpora.load(each.path)))
-        for each in learners[::3] + natives[::16]
+        for place, each in enumerate(spoken_by(folder, "tune"))
+        if place % (3 if each.age else 16) == 0
     ]
     arrays = fit_verdicts(recogniser, heard, Vocabulary.of_corpora(folder), prompts=10, units=8)
-    save_model(out, "verdicts", config, arrays)
-
-
-def _scores(recogniser: Recogniser, mel: Floats) -> Floats:
-    rows = np.ones((len(mel), table.COLUMNS), np.float32)
-    rows[:, table.MEL] = mel
-    ear = recogniser.new_ear()
-    recogniser.listen([ear], [table.Frames(0, rows)])
-    recogniser.flush(ear)
-    return ear.scores
+    save_model(out, "verdicts", {"fitted_to": large.HUB_MODEL}, arrays)

@@ -13,7 +13,7 @@ WAIT_SECONDS = 0.2
 """What follows a word is needed to judge it."""
 _LONGEST_SECONDS = 2.5
 """Of speech, back from the end of a visit. Longer words get more."""
-_BEFORE_FIRST, _AFTER_LAST = 0.04, 0.1
+_BEFORE_FIRST, _AFTER_LAST = 0.08, 0.08
 """How far a word reaches beyond the steps where its symbols are heard, in seconds."""
 
 _MEMORY = 0.975

@@ -1,10 +1,9 @@
 """Whether a stretch of speech is a given word, judged against all that it might be."""
 
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, repeat
+from collections.abc import Sequence
+from itertools import accumulate
 from math import inf, log, log1p
 from operator import mul
-from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -32,25 +31,16 @@ class Features(NamedTuple):
     """What a verdict is drawn from. A change here needs the verdict models to be fitted again."""
 
     length: float
-    mean_cost: float
     cost: float
     inserted_cost: float
-    mean_symbol_cost: float
     worst_symbol_cost: float
     support: float
     """The mean probability of its symbols."""
     weakest: float
-    second_weakest: float
     likeness: float
     """The mean log odds that its symbols were meant, given how accents confuse them."""
     total_likeness: float
     least_likeness: float
-    weakest_likeness: float
-    weakest_rival: float
-    best_rival: float
-    mean_rival: float
-    weakest_is_first: float
-    weakest_is_last: float
     sound_before: float
     sound_inside: float
     sound_after: float
@@ -87,30 +77,30 @@ def match(
 ) -> Match:
     """Fit the best of `ways` to `scores[span]`, which are log probabilities (steps, symbols).
 
-    A word has so few steps that lists are several times quicker than arrays.
+    A word has so few steps that lists are quicker than arrays.
     """
     longest, nearby = max(map(len, ways)), round(_NEARBY_SECONDS / step)
     stop = min(max(span.stop + round(_SPILL_SECONDS / step), longest), len(scores))
     start = max(min(span.start, stop - longest), 0)
-    costs = (scores[start:stop].max(axis=1) - scores[start:stop].T).tolist()
+    costs = np.minimum(scores[start:stop].max(axis=1) - scores[start:stop].T, _WRONG_SYMBOL)
     total, placed, way = min(_place(costs, way[: stop - start], setting) for way in ways)
-    each = [min(costs[symbol][at], _WRONG_SYMBOL) for symbol, at in zip(way, placed, strict=True)]
+    each = [costs.item(symbol, at) for symbol, at in zip(way, placed, strict=True)]
 
     offset = max(start - nearby, 0)
     peaks = [start - offset + at for at in placed]
     first, after, own = peaks[0], peaks[-1] + 1, slice(span.start - offset, span.stop - offset)
     window = np.exp(scores[offset : stop + nearby])
-    odds = window.T.tolist()
-    sound = [1 - blank for blank in odds[BLANK]]
-    said = list(zip(way, peaks, strict=True))
-    supports = [min(sum(odds[symbol][max(at - 1, 0) : at + 2]), 1) for symbol, at in said]
-    rivals = [sound[at] - odds[symbol][at] for symbol, at in said]
+    odds = {each: window[:, each].tolist() for each in {*way, *setting.before, *setting.after}}
+    sound = (1 - window[:, BLANK]).tolist()
+    supports = [
+        min(sum(odds[symbol][max(at - 1, 0) : at + 2]), 1)
+        for symbol, at in zip(way, peaks, strict=True)
+    ]
     likenesses = np.vecdot(window[peaks], confusions[way]).tolist()
-    worst = supports.index(min(supports))
 
     def unexplained(start: int, stop: int, *symbols: int) -> float:
         steps = slice(max(start, 0), stop)
-        explained = (sum(odds[symbol][steps]) for symbol in sorted({*symbols} - {BLANK}))
+        explained = [sum(odds[symbol][steps]) for symbol in sorted({*symbols} - {BLANK})]
         return float(sum(sound[steps]) - sum(explained))
 
     # A symbol that lasts is counted once.
@@ -121,26 +111,16 @@ def match(
     lead = sum(fresh[own.start : first])
     opening = (max(odds[symbol][own.start : max(first - 1, 0)], default=0) for symbol in way[:2])
     sureness = sum(map(mul, window[own].max(axis=1).tolist(), sound[own]))
-    weakest = [log(support + _SLIP) for support in sorted(supports)[:2]]
     features = Features(
         length=log(len(way)),
-        mean_cost=total / len(way),
         cost=log1p(total),
         inserted_cost=log1p(max(total - sum(each), 0)),
-        mean_symbol_cost=fmean(each),
         worst_symbol_cost=max(each),
-        support=fmean(supports),
-        weakest=weakest[0],
-        second_weakest=weakest[-1] if len(way) > 1 else 0,
-        likeness=fmean(likenesses),
-        total_likeness=sum(likenesses) / 4,
+        support=sum(supports) / len(way),
+        weakest=log(min(supports) + _SLIP),
+        likeness=sum(likenesses) / len(way),
+        total_likeness=sum(likenesses),
         least_likeness=min(likenesses),
-        weakest_likeness=likenesses[worst],
-        weakest_rival=rivals[worst],
-        best_rival=max(rivals),
-        mean_rival=fmean(rivals),
-        weakest_is_first=worst == 0,
-        weakest_is_last=worst == len(way) - 1,
         sound_before=unexplained(first - nearby, first, *setting.before, *way[:2]),
         sound_inside=unexplained(first, after, *way),
         sound_after=unexplained(after, after + nearby, way[-1], *setting.after),
@@ -155,29 +135,25 @@ def match(
 
 
 def _place(
-    costs: list[list[float]], way: Sequence[int], setting: Setting
+    costs: Floats, way: Sequence[int], setting: Setting
 ) -> tuple[float, tuple[int, ...], Sequence[int]]:
     """The least cost of saying `way`, given costs (symbols, steps), and the step of each symbol."""
-
-    def waiting(most: float, *symbols: int) -> Iterator[float]:
-        return map(min, repeat(most), costs[BLANK], *(costs[symbol] for symbol in symbols))
-
-    # The best path to each step, among those that have said the symbols so far.
-    paths: list[tuple[float, tuple[int, ...]]] = [
-        (cost, ()) for cost in accumulate(waiting(_EXTRA_SYMBOL, *setting.before), initial=0)
-    ]
-    for count, symbol in enumerate(way, 1):
-        last = count == len(way)
-        waits = (
-            waiting(_EXTRA_SYMBOL, symbol, *setting.after)
-            if last
-            else waiting(_EXTRA_INSIDE, symbol)
-        )
+    said = costs[way]
+    before, after = (
+        costs[[BLANK, *neighbour]].min(axis=0, initial=_EXTRA_SYMBOL)
+        for neighbour in (setting.before, setting.after)
+    )
+    waits = np.minimum(said, np.minimum(costs[BLANK], _EXTRA_INSIDE))
+    waits[-1] = np.minimum(waits[-1], after)
+    # The best path up to each step, among those that have said the symbols so far.
+    paths: list[tuple[float, tuple[int, ...]]]
+    paths = [(cost, ()) for cost in accumulate(before.tolist(), initial=0)]
+    for own_said, own_waits in zip(said.tolist(), waits.tolist(), strict=True):
         earlier, paths = paths, [(inf, ())]
-        for at, wait in enumerate(waits):
-            (stayed, peaks), (moved, before) = paths[at], earlier[at]
-            moved += min(costs[symbol][at], _WRONG_SYMBOL)
-            paths.append(
-                (moved, (*before, at)) if moved < stayed + wait else (stayed + wait, peaks)
-            )
+        cost, peaks = paths[0]
+        for at, wait in enumerate(own_waits):
+            cost += wait
+            if (moved := earlier[at][0] + own_said[at]) < cost:
+                cost, peaks = moved, (*earlier[at][1], at)
+            paths.append((cost, peaks))
     return *paths[-1], way
