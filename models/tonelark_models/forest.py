@@ -57,8 +57,7 @@ class Forest:
         """The trees' mean: each class's probability, or a regressor's one value."""
         nodes = self.roots
         for _ in range(self.depth):
-            nodes = self.children[
-                nodes + nodes + (row[self.feature[nodes]] > self.threshold[nodes])
-            ]
+            above = row[self.feature[nodes]] > self.threshold[nodes]
+            nodes = self.children[nodes + nodes + above]
         mean: Doubles = self.value[nodes].sum(axis=0, dtype=np.float64) / len(nodes)
         return mean

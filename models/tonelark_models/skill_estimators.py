@@ -24,7 +24,7 @@ DYNAMICS += ["macro_mean", "macro_deviation", "micro_mean", "micro_deviation"]
 PAPER = PAUSES + RATES + DYNAMICS
 _OURS = ["heard_share", "seconds_per_expected", "screened", "attack_mean", "step_change_mean"]
 _OURS += ["spectral_change_mean", "spectral_spread_mean", "voiced_share_mean"]
-_OURS += ["pitch_spread_mean", "pitch_change_mean"]
+_OURS += ["pitch_spread_mean", "pitch_change_mean", "garbled_mean"]
 FEATURES = PAPER + _OURS
 """The columns of X."""
 
@@ -65,7 +65,11 @@ class SkillForests(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 continue
             target = [own.index(label) if label in own else len(own) for label in labels]
             forest = RandomForestClassifier(
-                self.trees, min_samples_leaf=self.leaf, max_depth=12, random_state=self.random_state
+                self.trees,
+                min_samples_leaf=self.leaf,
+                max_depth=12,
+                max_features=0.4 if self.scheme == "tonelark" else "sqrt",
+                random_state=self.random_state,
             )
             self.forests_.append(forest.fit(rows[:, _columns(stage.features)], target))
             self.stages_.append(Stage(stage.features, own))

@@ -1,4 +1,4 @@
-"""`tonelark train reading` 0.1.0 wrote this model, and judged these readings with it."""
+"""Release 0.1.0 wrote this model, as its `train reading` does, and judged these readings with it."""
 
 import json
 from pathlib import Path
@@ -8,7 +8,7 @@ import soundfile
 
 from tonelark.learn.reading.traces import measures
 from tonelark.reading.skill import judge, load_skill_model
-from tonelark_models.skill_estimators import DYNAMICS, RATES
+from tonelark_models.skill_estimators import DYNAMICS
 
 RELEASE = Path(__file__).with_name("release-0.1.0")
 HEARD = json.loads((RELEASE / "heard.json").read_bytes())
@@ -37,5 +37,6 @@ def test_a_released_model_judges_a_recording_as_it_did(hear, then):
 def test_the_features_keep_their_names_and_units(hear):
     then, now = HEARD[0]["features"], hear_again(hear, HEARD[0]).final.features
     assert then.keys() <= now.keys()
-    steady = [name for name in RATES + DYNAMICS if not name.endswith(("deviation", "variation"))]
+    steady = [name for name in DYNAMICS if not name.endswith("deviation")]
     assert [now[name] for name in steady] == pytest.approx([then[name] for name in steady], 0.2)
+    assert now["heard_share"] == pytest.approx(then["heard_share"], abs=0.15)

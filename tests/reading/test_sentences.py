@@ -3,6 +3,7 @@ import pytest
 
 from tonelark import Analyzer
 from tonelark.errors import TonelarkError
+from tonelark.synthesis import reading
 
 
 def ends(sentences):
@@ -17,14 +18,18 @@ def test_sentences_are_found_without_marks(hear, say, story, words):
     assert ends(found) == pytest.approx(ends(say().sentences), abs=0.2)
 
 
-def test_sentences_are_reported_while_the_reading_goes_on(say, story):
-    analyzer, speech = Analyzer("reading", text=story, words=False), say()
-    events = analyzer.push(speech.samples[: round(speech.sentences[3].end * 16_000)])
-    assert sum(event.type == "sentence" for event in events) >= 2
+def test_each_sentence_is_reported_before_the_next_is_over(say, story):
+    analyzer, speech, reported, at = Analyzer("reading", text=story, words=False), say(), [], 0
+    for sentence in speech.sentences[1:]:
+        events = analyzer.push(speech.samples[at : (at := round(sentence.end * 16_000))])
+        reported += [event for event in events if event.type == "sentence"]
+        assert len(reported) == speech.sentences.index(sentence)
 
 
-def test_a_stop_in_mid_sentence_does_not_end_it(hear, say, story):
-    speech = say(story[0], story[1], "A girl was", "sitting under a tree.", *story[3:], pause=0.9)
+@pytest.mark.parametrize("voice", ["female", "male", "child"])
+def test_a_stop_in_mid_sentence_does_not_end_it(hear, story, voice):
+    said = [story[0], story[1], "A girl was", "sitting under a tree.", *story[3:]]
+    speech = reading(said, voice, pause=0.9)
     truth = [each.end for each in speech.sentences if each.label != "A girl was"]
     assert ends(hear(speech.samples, text=story).of("sentence")) == pytest.approx(truth, abs=0.2)
 

@@ -7,7 +7,7 @@ import pytest
 
 from tonelark.learn import augment
 from tonelark.learn import corpora as public
-from tonelark.learn.reading.garble import muffled
+from tonelark.learn.reading.garble import GARBLES, HELD_OUT_GARBLES, muffled
 
 both_ways = pytest.mark.parametrize("words", [False, True])
 
@@ -44,6 +44,31 @@ def test_mumbling_is_incorrect(hear, children, words):
     rng = np.random.default_rng(0)
     samples, fields = session(children[1], lambda clip: muffled(clip, rng))
     assert hear(samples, **fields, words=words).final.category == "incorrect"
+
+
+@pytest.mark.parametrize("garble", GARBLES + HELD_OUT_GARBLES)
+def test_gibberish_is_incorrect_by_its_sound_alone(hear, children, garble):
+    rng = np.random.default_rng(0)
+
+    def garbled(clip):
+        changed = garble(clip, rng)
+        return changed * clip.std() / changed.std()
+
+    samples, fields = session(children[3], garbled)
+    assert hear(samples, **fields).final.category == "incorrect"
+
+
+@both_ways
+def test_babble_does_not_hide_screens_that_pass_unread(hear, children, corpora, words):
+    samples, fields = session(children[2])
+    babble = augment.Surroundings.of(corpora, "test", 12).babble(
+        len(samples), np.random.default_rng(0)
+    )
+    for start, end in fields["intervals"][1::2]:
+        samples[round(start * 16_000) : round(end * 16_000)] = 0
+    assert (
+        hear(augment.add_at(samples, babble, 10), **fields, words=words).final.category == "missed"
+    )
 
 
 def test_fluent_speech_that_is_not_the_text_is_incorrect(hear, children, story):

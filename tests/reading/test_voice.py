@@ -1,7 +1,12 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tonelark.learn import augment
+from tonelark.reading.voice import BLOCK, Block, Voice
 from tonelark.synthesis import syllable
 
 RATE = 16_000
@@ -68,9 +73,35 @@ def test_a_classmate_neither_fills_the_pauses_nor_adds_syllables(hear, say, corp
     surroundings = augment.Surroundings([], [], corpora_talkers(corpora))
     chatter = surroundings.babble(len(speech.samples), np.random.default_rng(0), voices=1)
     chatter[: round(speech.sentences[0].start * RATE)] = 0
-    alone, together = hear(speech.samples), hear(augment.add_at(speech.samples, chatter, 20))
-    assert together[-1].syllables == pytest.approx(alone[-1].syllables, rel=0.2)
+    chatter *= (
+        augment.speech_level(speech.samples) / augment.speech_level(chatter) / 10 ** (15 / 20)
+    )
+    alone, together = hear(speech.samples), hear(speech.samples + chatter)
+    assert together[-1].syllables == pytest.approx(alone[-1].syllables, rel=0.1)
     assert sum(pause.end - pause.start > 1.5 for pause in together.of("pause")) == 5
+
+
+def test_babble_alone_has_next_to_no_syllables(hear, corpora):
+    surroundings = augment.Surroundings([], [], corpora_talkers(corpora))
+    assert hear(surroundings.babble(10 * RATE, np.random.default_rng(0)) / 100)[-1].syllables <= 3
+
+
+def test_a_reader_who_turns_much_quieter_is_heard_again(hear, say):
+    samples = say().samples
+    events = hear(np.concatenate((samples, samples / 6, samples / 6)))
+    last = [each for each in events.of("syllable") if each.time > 2 * say().seconds]
+    assert len(last) == pytest.approx(len(say().vowels), rel=0.1)
+
+
+@settings(max_examples=30)
+@given(seed=st.integers(0, 10**6), hold=st.integers(1, 40))
+def test_any_curves_give_syllables_in_order_that_do_not_overlap(seed, hold):
+    rng, voice = np.random.default_rng(seed), Voice()
+    curves = np.repeat(rng.random((400, 4)) ** 2, rng.integers(1, hold + 1, 400), axis=0)[:400]
+    for number, points in enumerate(curves.reshape(-1, 10, 4).tolist(), 1):
+        voice.follow(Block(number * BLOCK, points, rng.uniform(50, 70, BLOCK).tolist()))
+    assert all(beat.start <= beat.nucleus < beat.end for beat in voice.beats)
+    assert all(earlier.end <= later.start for earlier, later in pairwise(voice.beats))
 
 
 def corpora_talkers(corpora):

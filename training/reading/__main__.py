@@ -11,18 +11,18 @@ from training.reading.sessions import Material
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("corpora", type=Path)
-parser.add_argument("work", type=Path, help="a folder for the cached alignments")
+parser.add_argument("work", type=Path, help="a folder for caches and checkpoints")
 parser.add_argument("--only", choices=["nuclei", "skill", "scores"])
 arguments = parser.parse_args()
+corpora, work = arguments.corpora, arguments.work
 
-arguments.work.mkdir(parents=True, exist_ok=True)
-aligned = alignments(arguments.corpora, arguments.work / "alignments.json")
-material = Material(arguments.corpora, aligned)
+work.mkdir(parents=True, exist_ok=True)
+aligned = alignments(corpora, work / "alignments.json")
 if arguments.only in (None, "nuclei"):
-    nuclei.train(arguments.corpora, aligned, SHIPPED / "nuclei")
-if arguments.only != "nuclei":
-    lessons = skill.gather(material)
-    if arguments.only != "scores":
-        skill.fit(lessons).save(SHIPPED / "reading")
-    for title, rows in report.tables(material, lessons):
+    nuclei.train(corpora, aligned, work, SHIPPED / "nuclei")
+if arguments.only in (None, "skill"):
+    skill.fit(skill.gather(corpora, aligned, work)).save(SHIPPED / "reading")
+if arguments.only in (None, "scores"):
+    lessons = skill.gather(corpora, aligned, work)
+    for title, rows in report.tables(Material(corpora, aligned, "test"), lessons):
         print(f"\n{title}\n\n{markdown_table(rows)}", flush=True)

@@ -3,53 +3,40 @@
 import json
 from collections import Counter
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from pocketsphinx import Decoder
 
 from tonelark.learn import corpora
-from tonelark.learn.corpora import Part, Utterance
+from tonelark.learn.corpora import Utterance
+from tonelark.reading.words.pronounce import Pronouncer
 
-_SENTENCES_A_TRAINING_SPEAKER = 12
-_LONGEST_SECONDS = 11
+LONGEST_SECONDS = 11
 
 
 def alignments(folder: Path, cache: Path) -> dict[str, Any]:
     """`words` and `phones` by each utterance's path in its index. Some cannot be aligned."""
     if not cache.exists():
-        decoder = Decoder(lm=None, bestpath=False, loglevel="FATAL")
-        taken: Counter[str] = Counter()
-        found = {}
-        for each in corpora.utterances(folder / "reading") + corpora.utterances(
-            folder / "native-reading"
-        ):
-            enough = each.part == "train" and taken[each.speaker] >= _SENTENCES_A_TRAINING_SPEAKER
-            if enough or each.record["seconds"] > _LONGEST_SECONDS or taken[each.speaker] >= 20:
-                continue
-            if times := _align(decoder, each):
-                found[each.record["path"]] = times
-                taken[each.speaker] += 1
-        cache.write_text(json.dumps(found))
+        cache.write_text(json.dumps(_align_all(folder)))
     loaded: dict[str, Any] = json.loads(cache.read_text())
     return loaded
 
 
-def well_aligned(folder: Path, alignments: dict[str, Any], part: Part) -> list[Utterance]:
-    """The aligner is least sure of the learners whom the experts marked down."""
-    return [
-        each
-        for corpus in ("reading", "native-reading")
-        for each in corpora.utterances(folder / corpus)
-        if each.part == part
-        and each.record["path"] in alignments
-        and fmean(each.record.get("accuracy", [10])) >= 6
-    ]
-
-
-def vowel_spans(alignments: dict[str, Any], utterance: Utterance) -> list[list[float]]:
-    phones = alignments[utterance.record["path"]]["phones"]
-    return [span for name, *span in phones if name[0] in "AEIOU"]
+def _align_all(folder: Path) -> dict[str, Any]:
+    """Every training sentence, and each other speaker's first twenty short ones."""
+    decoder, found, taken = Decoder(lm=None, bestpath=False, loglevel="FATAL"), {}, Counter[str]()
+    for corpus in ("reading", "native-reading"):
+        for each in corpora.utterances(folder / corpus):
+            spare = taken[each.speaker] >= 20 or each.record["seconds"] > LONGEST_SECONDS
+            if spare and each.part != "train":
+                continue
+            for word in each.text.lower().split():
+                if not decoder.lookup_word(word):
+                    decoder.add_word(word, " ".join(Pronouncer({})((word,)).ways[0]), False)
+            if times := _align(decoder, each):
+                found[each.record["path"]] = times
+                taken[each.speaker] += 1
+    return found
 
 
 def _align(decoder: Decoder, utterance: Utterance) -> dict[str, Any] | None:

@@ -1,149 +1,146 @@
-"""Trains the network that finds syllable nuclei, on force-aligned vowels."""
+"""Trains the network that follows a reader's syllables."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
-from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tonelark.audio.resample import RATE
-from tonelark.frames import STEP, spectrum
 from tonelark.frames.table import MEL_BANDS
-from tonelark.learn import augment, corpora
-from tonelark.learn.corpora import Utterance
-from tonelark.reading.nuclei import AFTER, BEFORE, STRIDE
+from tonelark.learn import augment
+from tonelark.learn.corpora import Part
+from tonelark.reading.nuclei import AFTER, BEFORE, CURVES, STRIDE
 from tonelark_models.storage import save_model
-from training.reading.align import vowel_spans, well_aligned
+from training.fitting import DEVICE, export, fit
+from training.reading.rooms import Rooms
+from training.reading.speakers import Speaker, aligned_speakers, mandarin_speakers
+from training.reading.synthetic import synthetic_speakers
+from training.reading.tapes import Tape, backgrounds, tape_of
 
-_WIDTH = 32
-_APART = 3
-"""Steps on either side over which a nucleus must be the highest point."""
-_INTO_VOWEL = 0.08
-"""The middle of a drawn-out vowel is too far ahead to be seen, so its nucleus comes early."""
-_CROP = 256
-_NO_PEAK = -3.5
+_WIDTH = 64
+_STEP = 4
+"""Frames."""
+_FORGETTING = 1 / 32
+"""Decibels a step. With levels in whole decibels the sums are exact, whatever the chunks."""
+_LESSON = BEFORE + 1000 + AFTER
+_BATCH, _STEPS = 20, 8000
+_SHARES = (0.55, 0.35, 0.1)
+"""Of the lessons: learners, native readers and unfamiliar voices."""
 
 
-class Curve(nn.Module):
-    """Mel frames to the log-odds of a nucleus every 20 ms, whatever the gain."""
+class Curves(nn.Module):
+    """Mel frames with their context to the log-odds of each curve, whatever the gain."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.first = nn.Conv1d(25, _WIDTH, STRIDE, stride=STRIDE)
-        self.layers = nn.ModuleList(
-            nn.Conv1d(_WIDTH, _WIDTH, size, dilation=gap)
-            for size, gap in ((3, 1), (3, 2), (3, 4), (2, 7))
-        )
-        self.norms = nn.ModuleList(nn.BatchNorm1d(_WIDTH) for _ in range(5))
-        self.last = nn.Conv1d(_WIDTH, 1, 1)
+        self.first = nn.Linear(_STEP * (MEL_BANDS // 2 + 1), _WIDTH)
+        self.layers = nn.ModuleList(nn.Linear(3 * _WIDTH, _WIDTH) for _ in range(3))
+        self.recurrent = nn.GRU(_WIDTH + 2, _WIDTH, batch_first=True)
+        self.join = nn.Linear(2 * _WIDTH, _WIDTH)
+        self.last = nn.Linear(_WIDTH, _STEP // STRIDE * CURVES)
 
-    def forward(self, mel: Tensor) -> Tensor:
-        bands = functional.avg_pool1d(mel, 2) / 10
-        bands = torch.maximum(bands, bands.amax(2, keepdim=True) - 4.5)
+    def forward(self, mel: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        bands = functional.avg_pool1d(mel, 2)
+        top = bands.amax(2, keepdim=True)
+        bands = torch.maximum(bands, top - 50)
         level = bands.mean(2, keepdim=True)
-        rise = (4 * (level[:, STRIDE:] - level[:, STRIDE - 1 : -1])).clamp(-5, 5)
-        hidden = torch.cat(((bands - level)[:, STRIDE:], rise), 2).transpose(1, 2)
-        hidden = self.norms[0](self.first(hidden)).relu()
-        skips = (slice(1, -1), slice(2, -2), slice(4, -4), slice(7, None))
-        for layer, norm, skip in zip(self.layers, self.norms[1:], skips, strict=True):
-            hidden = hidden[..., skip] + norm(layer(hidden)).relu()
-        return self.last(hidden)[:, 0]
+        rise = (level[:, _STEP:] - level[:, _STEP - 1 : -1]).clamp(-12, 12)
+        hidden = torch.cat(((bands - level)[:, _STEP:] / 10, rise / 2.5), 2)
+        hidden = self.first(hidden.reshape(mel.shape[0], -1, self.first.in_features)).relu()
+        for layer, gap, own in zip(self.layers, (1, 2, 1), (1, 1, 0), strict=True):
+            taps = (hidden[:, : -2 * gap], hidden[:, gap:-gap], hidden[:, 2 * gap :])
+            hidden = taps[own] + layer(torch.cat(taps, 2)).relu()
+
+        tops = functional.max_pool1d(top.transpose(1, 2), _STEP).transpose(1, 2).round()
+        now, ahead = (
+            tops[:, BEFORE // _STEP : -AFTER // _STEP],
+            tops[:, (BEFORE + AFTER) // _STEP :],
+        )
+        peak = _recent_peak(ahead, memory[:, None, :1])
+        depths = (peak - torch.cat((now, ahead), 2)).clamp(0, 60) / 10 - 2
+        history, state = self.recurrent(
+            torch.cat((hidden, depths), 2), memory[None, :, 1:].contiguous()
+        )
+        joined = self.join(torch.cat((hidden, history), 2)).relu()
+        curves = self.last(joined).reshape(mel.shape[0], -1, CURVES)
+        return curves, torch.cat((peak[:, -1], state[0]), 1)
 
 
-class Peaks(nn.Module):
-    def __init__(self, curve: Curve) -> None:
+def _recent_peak(levels: Tensor, before: Tensor) -> Tensor:
+    """A decaying maximum. ONNX has no running maximum, so each step looks at all the others."""
+    fall = torch.ones_like(levels[:1]).cumsum(1) * _FORGETTING
+    lifted = torch.maximum(levels + fall, before).transpose(1, 2)
+    return (lifted * (fall >= fall.transpose(1, 2))).amax(2, keepdim=True) - fall
+
+
+class Chances(nn.Module):
+    def __init__(self, curves: Curves) -> None:
         super().__init__()
-        self.curve = curve
+        self.curves = curves
 
-    def forward(self, mel: Tensor) -> Tensor:
-        curve = self.curve(mel)[:, None]
-        highest = functional.max_pool1d(curve, _APART, 1)
-        middle = curve[..., _APART:-_APART]
-        earlier, later = highest[..., : -_APART - 1], highest[..., _APART + 1 :]
-        return torch.where((middle > earlier) & (middle >= later), middle, _NO_PEAK)[:, 0]
+    def forward(self, mel: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        curves, memory = self.curves(mel, memory)
+        return curves.sigmoid(), memory
 
 
-def train(folder: Path, alignments: dict[str, Any], out: Path, steps: int = 4000) -> None:
-    rng = np.random.default_rng(0)
+def losses(network: Curves, mel: Tensor, labels: Tensor) -> dict[str, Tensor]:
+    curves, _ = network(mel, torch.zeros(len(mel), _WIDTH + 1))
+    labels = labels[:, BEFORE:-AFTER:STRIDE]
+    targets, sounding, trust = labels[..., :CURVES], labels[..., 1], labels[..., CURVES]
+    # Digital silence has no labels, not even for trust.
+    trust = torch.where(trust == 0, 1, trust)
+    errors = functional.binary_cross_entropy_with_logits(curves, targets, reduction="none")
+    # The aligner often misplaces a learner's vowels, but it has the right number of them.
+    surplus = (curves[..., 0].sigmoid() - targets[..., 0]) * trust
+    return {
+        "nucleus": 2 * (errors[..., 0] * trust).mean(),
+        "count": 10 * functional.avg_pool1d(surplus, 60, 10).square().mean(),
+        "sounding": 0.5 * errors[..., 1].mean(),
+        "garbled": 0.5 * (errors[..., 2] * sounding).mean(),
+        "ending": (errors[..., 3] * trust).mean(),
+    }
+
+
+def _cached(path: Path, speakers: Callable[[], list[Speaker]]) -> Tape:
+    if not path.exists():
+        np.savez_compressed(path, **tape_of(speakers())._asdict())
+    with np.load(path) as arrays:
+        return Tape(**arrays)
+
+
+def train(folder: Path, alignments: dict[str, Any], work: Path, out: Path) -> None:
+    def tape(corpus: str, part: Part) -> Tape:
+        path = work / f"{corpus}-{part}.npz"
+        return _cached(path, lambda: aligned_speakers(folder / corpus, alignments, part))
+
+    def unfamiliar() -> list[Speaker]:
+        return synthetic_speakers(foreign=True) + mandarin_speakers(folder / "tokens")
+
+    tapes = [tape("reading", "train"), tape("native-reading", "train")]
+    tapes.append(_cached(work / "unfamiliar.npz", unfamiliar))
+    tuning = tape("reading", "tune")
+    noises = backgrounds(augment.Surroundings.of(folder, "train"))
     torch.manual_seed(0)
-    surroundings = augment.Surroundings.of(folder, "train")
-    training = well_aligned(folder, alignments, "train")
-    learners, natives = (
-        _material(own, alignments, surroundings, rng)
-        for own in (
-            [each for each in training if each.age] * 2,
-            [each for each in training if not each.age] * 4,
-        )
+    with DEVICE:
+        network, rooms = Curves(), Rooms(tapes, _SHARES, noises)
+        check = Rooms([tuning], [1.0], noises).lesson(96, _LESSON)
+    fit(
+        network,
+        lambda: losses(network, *rooms.lesson(_BATCH, _LESSON)),
+        _STEPS,
+        work / "nuclei.checkpoint",
+        rate=4e-3,
+        decay=0.05,
+        report=lambda: "tuning " + " ".join(f"{v:.3f}" for v in losses(network, *check).values()),
     )
-    curve = Curve()
-    optimiser = torch.optim.AdamW(curve.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=steps)
-    before, after = BEFORE - STRIDE * _APART, AFTER - STRIDE * _APART
-    for _ in range(steps):
-        crops = _crops(learners, 10, (0.85, 1.4), rng), _crops(natives, 22, (0.8, 1.5), rng)
-        mel, target = map(torch.cat, zip(*crops, strict=True))
-        loss = functional.binary_cross_entropy_with_logits(
-            curve(mel), target[:, before:-after:STRIDE]
-        )
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        schedule.step()
-
-    out.mkdir(parents=True, exist_ok=True)
-    torch.onnx.export(
-        Peaks(curve).eval(),
-        (torch.zeros(1, 100, MEL_BANDS),),
+    export(
+        Chances(network),
         out / "nuclei.onnx",
-        input_names=["mel"],
-        dynamic_axes={"mel": {0: "streams", 1: "frames"}},
-        dynamo=False,
+        {"mel": torch.zeros(1, 76, MEL_BANDS), "memory": torch.zeros(1, _WIDTH + 1)},
+        ["curves", "next"],
+        {"mel": [0, 1], "memory": [0]},
     )
-    save_model(out, "nuclei", {}, {})
-
-
-class _Material(NamedTuple):
-    mel: Tensor
-    target: Tensor
-
-
-def _material(
-    utterances: list[Utterance],
-    alignments: dict[str, Any],
-    surroundings: augment.Surroundings,
-    rng: Generator,
-) -> _Material:
-    """Utterances end to end, at many speeds and in many rooms."""
-    mels, targets = [], []
-    for each in utterances:
-        spans = np.array(vowel_spans(alignments, each))
-        speed, (lead, tail) = (
-            rng.uniform(0.85, 1.15 if each.age else 1.3),
-            rng.integers(0, 2, 2) / 5,
-        )
-        samples = augment.change_speed(corpora.load(each.path), speed)
-        samples = np.pad(samples, (round(lead * RATE), round(tail * RATE)))
-        if rng.random() < 0.6:
-            samples = surroundings.degrade(samples, rng, lowest_snr_db=6)
-        mel = spectrum.levels(spectrum.magnitudes(np.pad(samples, 320)[None])[0])[1]
-        own = (spans / speed + lead) / STEP
-        centres = own[:, 0] + np.minimum(np.diff(own)[:, 0] / 2, _INTO_VOWEL / STEP)
-        distance = np.abs(np.arange(len(mel))[:, None] - centres).min(axis=1)
-        mels.append(torch.tensor(mel))
-        targets.append(torch.tensor(np.exp(-0.5 * (distance / 2.5) ** 2), dtype=torch.float32))
-    return _Material(torch.cat(mels), torch.cat(targets))
-
-
-def _crops(
-    material: _Material, count: int, tempos: tuple[float, float], rng: Generator
-) -> tuple[Tensor, Tensor]:
-    """Random stretches at another tempo, with another tilt and contrast."""
-    places = rng.uniform(0, len(material.mel) - 2 * _CROP, (count, 1))
-    places = places + np.arange(_CROP) * rng.uniform(*tempos, (count, 1))
-    rows = torch.tensor(places.round(), dtype=torch.long)
-    colour = functional.interpolate(4 * torch.randn(count, 1, 6), MEL_BANDS, mode="linear")
-    contrast = torch.empty(count, 1, 1).uniform_(0.75, 1.3)
-    return material.mel[rows] * contrast + colour, material.target[rows]
+    save_model(out, "nuclei", {"memory": _WIDTH + 1}, {})

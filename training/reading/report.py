@@ -3,32 +3,43 @@
 import csv
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
+
+import numpy as np
 
 from tonelark import Analyzer
 from tonelark.audio.files import read_mono
 from tonelark.events import Syllable
-from tonelark.learn.reading.constructions import CONSTRUCTIONS
 from tonelark.learn.reading.evaluate import cross_validated_fluency
 from tonelark.learn.reading.fit import fit_categories
 from tonelark.learn.reading.scores import Scores, category_scores, fluency_scores, rejudged
 from training.reading.sessions import Built, Material
-from training.reading.skill import Lessons, categories
+from training.reading.skill import Lessons
 
-_LEFT_OUT_TOGETHER = 3
 _VOWEL_MARGIN, _END_MARGIN = 0.025, 0.3
+_MODELS = {"acoustic": False, "small": True}
+"""Whether each follows words."""
 
 
-def tables(material: Material, lessons: Lessons) -> Iterator[tuple[str, list[Scores]]]:
-    yield "Syllable nuclei", [nuclei_scores(material.folder / "syllables")]
-    yield "Fluency", fluency_rows(material, lessons)
+def tables(test: Material, lessons: Lessons) -> Iterator[tuple[str, list[Scores]]]:
+    yield "Syllable nuclei", [nuclei_scores(test.folder / "syllables")]
+    fluency = {"acoustic, cross-validated": cross_validated_fluency(lessons.sentences)}
+    fluency |= {name: list(test.sentences(words)) for name, words in _MODELS.items()}
+    yield "Fluency", [{"model": name, **fluency_scores(own)} for name, own in fluency.items()]
+    rows = []
+    for (name, words), room in product(_MODELS.items(), ("quiet", "babble", "classmate")):
+        rows.append({"model": name, "room": room} | joined_scores(list(test.joined(room, words))))
+    yield "Whole recordings, joined", rows
+
     runs = {
-        (name, room): list(material.sessions("test", 2, room, words=name == "small"))
-        for name in ("acoustic", "small")
-        for room in ("quiet", "babble")
+        (name, room, held_out): list(test.sessions(test.speakers(), 2, room, words, held_out))
+        for name, words in _MODELS.items()
+        for room, held_out in product(("quiet", "babble"), (False, True))
+        if not (words and room == "babble" and held_out)
     }
-    yield "Sentence ends without marks", [end_scores(*key, own) for key, own in runs.items()]
-    yield "Categories", category_rows(runs, lessons)
+    yield "Sentence ends in constructed sessions", list(end_rows(runs))
+    yield "Categories", list(category_rows(runs, lessons))
 
 
 def nuclei_scores(folder: Path) -> Scores:
@@ -50,54 +61,54 @@ def nuclei_scores(folder: Path) -> Scores:
     return {"precision": hits / found, "recall": hits / total, "F1": 2 * hits / (found + total)}
 
 
-def fluency_rows(material: Material, lessons: Lessons) -> list[Scores]:
-    runs = {
-        "acoustic, cross-validated": cross_validated_fluency(lessons.sentences),
-        "acoustic": list(material.sentences("test", "quiet", words=False)),
-        "small": list(material.sentences("test", "quiet")),
-    }
-    return [{"model": name, **fluency_scores(traces)} for name, traces in runs.items()]
-
-
-def end_scores(name: str, room: str, sessions: Sequence[Built]) -> Scores:
-    """The share of the true ends that were found within 300 ms, by the session's category."""
-    close = defaultdict(list)
+def ends_found(sessions: Sequence[Built]) -> float:
+    """The share of the true ends that were found within 300 ms, in the sessions without cues."""
+    close = []
     for each in sessions:
         if "intervals" not in each.trace.recording.fields:
             ends = {sentence.index: sentence.end for sentence in each.trace.sentences}
-            close[each.trace.recording.category] += [
+            close += [
                 abs(ends.get(index, -1) - span[1]) <= _END_MARGIN
                 for index, span in enumerate(each.spoken)
                 if span
             ]
-    return {"model": name, "room": room} | {
-        str(category): sum(own) / len(own) for category, own in close.items()
+    return float(np.mean(close))
+
+
+def joined_scores(sessions: Sequence[Built]) -> Scores:
+    groups = defaultdict(list)
+    for each in sessions:
+        groups[each.trace.recording.is_child].append(each)
+        groups[each.trace.recording.speaker].append(each)
+    categories = [each.trace.skills[-1].category for each in sessions]
+    return {
+        "ends": ends_found(sessions),
+        "children": ends_found(groups.pop(True)),
+        "adults": ends_found(groups.pop(False)),
+        "worst speaker": min(map(ends_found, groups.values())),
+        "called correct": categories.count("correct") / len(sessions),
+        "no answer": categories.count(None) / len(sessions),
     }
 
 
-def category_rows(runs: dict[tuple[str, str], list[Built]], lessons: Lessons) -> list[Scores]:
-    """Each session is also judged by a model that was trained without its construction."""
-    names = list(CONSTRUCTIONS)
-    unseen = {}
-    for fold in range(_LEFT_OUT_TOGETHER):
-        without = names[fold::_LEFT_OUT_TOGETHER]
-        unseen |= dict.fromkeys(without, categories(lessons, without))
-    rows = []
-    for (name, room), sessions in runs.items():
-        fair = [each for each in sessions if each.trace.audible or name != "acoustic"]
-        judged = {
-            "seen": [each.trace for each in fair],
-            "left out": [rejudged(each.trace, unseen[each.construction]) for each in fair],
-        }
-        rows += [
-            {"model": name, "room": room, "construction": kind, **category_scores(traces)}
-            for kind, traces in judged.items()
-        ]
-    training = [each.trace for each in lessons.sessions if each.trace.stages()]
+def end_rows(runs: dict[tuple[str, str, bool], list[Built]]) -> Iterator[Scores]:
+    for (name, room, held_out), sessions in runs.items():
+        if not held_out:
+            groups = defaultdict(list)
+            for each in sessions:
+                groups[each.trace.recording.category].append(each)
+            yield {"model": name, "room": room} | {k: ends_found(v) for k, v in groups.items()}
+
+
+def category_rows(
+    runs: dict[tuple[str, str, bool], list[Built]], lessons: Lessons
+) -> Iterator[Scores]:
+    traces = {key: [each.trace for each in sessions] for key, sessions in runs.items()}
     for scheme in ("one-stage", "P", "Q"):
-        model = fit_categories(training, scheme)
-        traces = [rejudged(e.trace, model) for e in runs["acoustic", "quiet"] if e.trace.audible]
-        rows.append(
-            {"model": scheme, "room": "quiet", "construction": "seen", **category_scores(traces)}
-        )
-    return rows
+        model = fit_categories(lessons.sessions, scheme)
+        for held_out in (False, True):
+            own = traces["acoustic", "quiet", held_out]
+            traces[scheme, "quiet", held_out] = [rejudged(each, model) for each in own]
+    for (name, room, held_out), own in traces.items():
+        kind = "left out" if held_out else "seen"
+        yield {"model": name, "room": room, "construction": kind, **category_scores(own)}

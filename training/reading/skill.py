@@ -1,46 +1,58 @@
 """Fits the shipped reading model."""
 
-from collections.abc import Collection
-from typing import NamedTuple
+import zlib
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
+import msgspec
+
+from tonelark import Analyzer
 from tonelark.learn.reading.fit import add_words_to_fluency, fit_categories, fit_fluency
 from tonelark.learn.reading.traces import Trace
-from tonelark_models.skill import CategoryModel, SkillModel
-from training.reading.sessions import Built, Material, Speaker
+from tonelark_models.skill import SkillModel
+from training.reading.sessions import Built, Material
 from training.reading.synthetic import synthetic_speakers
+
+T = TypeVar("T")
 
 
 class Lessons(NamedTuple):
     """The phone model flatters its own training speakers, so only the others are `followed`."""
 
-    sessions: list[Built]
-    followed_sessions: list[Built]
+    sessions: list[Trace]
     sentences: list[Trace]
     followed_sentences: list[Trace]
 
 
-def gather(material: Material) -> Lessons:
+def gather(folder: Path, alignments: dict[str, Any], work: Path) -> Lessons:
+    training, tuning = Material(folder, alignments, "train"), Material(folder, alignments, "tune")
+
+    def cached(name: str, kind: type[T], words: bool, make: Callable[[], Iterable[T]]) -> list[T]:
+        """Measurements are kept until one of the networks that made them changes."""
+        models = Analyzer("reading", text="Go.", words=words).models | {"reading": ""}
+        path = work / f"{name}-{zlib.crc32(str(models).encode()):08x}.json"
+        if not path.exists():
+            path.write_bytes(msgspec.json.encode(list(make()), enc_hook=str))
+        return msgspec.json.decode(path.read_bytes(), type=list[kind], dec_hook=lambda t, v: t(v))
+
+    def heard() -> Iterable[Built]:
+        speakers = training.speakers() + synthetic_speakers()
+        return training.sessions(speakers, 2, "any", words=False, held_out=False)
+
+    def followed() -> Iterable[Built]:
+        return tuning.sessions(tuning.speakers(), 6, "any", words=True, held_out=False)
+
+    sessions = cached("heard", Built, False, heard)
+    sentences = cached("sentences", Trace, False, lambda: training.sentences(words=False))
+    sessions += cached("followed", Built, True, followed)
     return Lessons(
-        [*material.sessions("train", 2, "any", words=False), *synthetic_sessions(material)],
-        list(material.sessions("tune", 4, "any")),
-        list(material.sentences("train", "quiet", words=False)),
-        list(material.sentences("tune", "quiet")),
+        [each.trace for each in sessions if each.trace.stages()],
+        sentences,
+        cached("followed-sentences", Trace, True, lambda: tuning.sentences(words=True)),
     )
-
-
-def synthetic_sessions(material: Material) -> list[Built]:
-    speakers = [Speaker(name, takes) for name, takes in synthetic_speakers().items()]
-    return list(material.sessions("train", 3, "any", speakers, words=False))
 
 
 def fit(lessons: Lessons) -> SkillModel:
     fluency = add_words_to_fluency(fit_fluency(lessons.sentences), lessons.followed_sentences)
-    return SkillModel(categories(lessons), fluency)
-
-
-def categories(lessons: Lessons, without: Collection[str] = ()) -> CategoryModel:
-    """`without` names constructions to leave out."""
-    built = lessons.sessions + lessons.followed_sessions
-    return fit_categories(
-        [each.trace for each in built if each.construction not in without and each.trace.stages()]
-    )
+    return SkillModel(fit_categories(lessons.sessions), fluency)

@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -11,28 +12,33 @@ from tonelark.audio.resample import RATE
 from tonelark.learn.reading.constructions import Take
 from tonelark.reading.passage import read_passage
 from tonelark.reading.texts import built_in_passages
-from tonelark.synthesis import reading
+from tonelark.synthesis import Speech, reading
+from training.reading.speakers import Speaker
 
-_OWN_VOICES = (("child", 1.0), ("female", 1.15), ("male", 1.0), ("child", 0.85), ("female", 0.9))
-_ESPEAK_VOICES = ("en-us", "en-gb+f3", "en-029+m3", "en-us+f5")
+_ENGLISH = ("en-us", "en-gb+f3", "en-029+m3", "en-us+f5", "en-gb", "en-us+f2")
+_FOREIGN = ("es", "es+f3", "it+f2", "de+m3", "fr+f4", "id", "sw+f1", "tr+m1", "hi", "hi+f3")
+_SENTENCES = 10
 
 
-def synthetic_speakers() -> dict[str, list[Take]]:
-    easy = " ".join(each.text for each in built_in_passages()[:2])
+def synthetic_speakers(foreign: bool = False) -> list[Speaker]:
+    """`foreign` voices say the English spelling by their own rules, so its counts do not hold."""
+    easy = " ".join(each.text for each in built_in_passages()[:3])
     sentences = [" ".join(word.text for word in own) for own in read_passage(easy).by_sentence()]
-    rng, speakers = np.random.default_rng(0), {}
-    for voice, pace in _OWN_VOICES:
-        chosen = rng.choice(sentences, 10, replace=False).tolist()
-        said = [reading([text], voice=voice, pace=pace) for text in chosen]
-        speakers[f"{voice} at {pace}"] = [
-            Take(each.samples, text.split(), [(word.start, word.end) for word in each.words])
-            for each, text in zip(said, chosen, strict=True)
-        ]
-    for voice in _ESPEAK_VOICES:
+    rng, speakers = np.random.default_rng(0), []
+    for voice, pace in product(("child", "female", "male"), (0.85, 1.1)):
+        chosen = rng.choice(sentences, _SENTENCES, replace=False).tolist()
+        takes = [_take(reading([text], voice=voice, pace=pace), text) for text in chosen]
+        speakers.append(Speaker(f"{voice} at {pace}", takes))
+    for voice in _ENGLISH + _FOREIGN * foreign:
         speed = int(rng.integers(120, 180))
-        chosen = rng.choice(sentences, 10, replace=False).tolist()
-        speakers[voice] = [_espeak(text, voice, speed) for text in chosen]
+        chosen = rng.choice(sentences, _SENTENCES, replace=False).tolist()
+        speakers.append(Speaker(voice, [_espeak(text, voice, speed) for text in chosen]))
     return speakers
+
+
+def _take(speech: Speech, text: str) -> Take:
+    words, vowels = ([(s.start, s.end) for s in own] for own in (speech.words, speech.vowels))
+    return Take(speech.samples, text.split(), words, vowels)
 
 
 def _espeak(text: str, voice: str, speed: int) -> Take:

@@ -23,12 +23,12 @@ from tonelark.frames import STEP, Frames, table
 from tonelark.frames.tracks import seconds_at
 from tonelark.reading import features
 from tonelark.reading.conditions import Conditions
-from tonelark.reading.nuclei import find_peaks, nuclei_model_name
+from tonelark.reading.nuclei import nuclei_model_name
 from tonelark.reading.passage import Passage, read_passage
 from tonelark.reading.screens import add_mark, cue_screens
 from tonelark.reading.sentences import Reading, Sentences
 from tonelark.reading.skill import Assessment, fluency_inputs, load_skill_model
-from tonelark.reading.voice import BLOCK, LAG, Block, Voice
+from tonelark.reading.voice import BLOCK, LAG, Block, Voice, flushing, scan_all
 from tonelark.settings import Settings
 from tonelark.state import Floats, no_floats, pack, unpack
 
@@ -106,10 +106,9 @@ class ReadingAnnotator(Annotator):
         ]
         if followed := [(each._follower, whole) for each, whole, _ in ready if each._follower]:
             followed[0][0].listen_all(*zip(*followed, strict=True))
-        windows = [each._state.voice.window(whole.rows) for each, whole, _ in ready]
-        peaks = find_peaks([window[:, table.MEL] for window in windows])
-        for (annotator, _, own_due), window, own in zip(ready, windows, peaks, strict=True):
-            for block in annotator._state.voice.scan(window, own):
+        scanned = scan_all([(each._state.voice, whole.rows) for each, whole, _ in ready])
+        for (annotator, _, own_due), blocks in zip(ready, scanned, strict=True):
+            for block in blocks:
                 own_due += [(block.stop + LAG - 1, event) for event in annotator._decide(block)]
         return due
 
@@ -126,9 +125,8 @@ class ReadingAnnotator(Annotator):
     def finish(self, seconds: float) -> list[Annotation]:
         state, voice = self._state, self._state.voice
         rest = self._release(sum(map(len, state.rows)))
-        window = voice.window(voice.flushing(rest.rows))
         events: list[Annotation] = []
-        for block in voice.scan(window, find_peaks([window[:, table.MEL]])[0]):
+        for block in scan_all([(voice, flushing(rest.rows))])[0]:
             if block.stop <= rest.stop:
                 state.conditions.watch(block)
             events += self._follow_voice(block)
@@ -168,8 +166,7 @@ class ReadingAnnotator(Annotator):
     def _decide(self, block: Block) -> list[Annotation]:
         state, stop = self._state, block.stop + LAG
         time, settled = seconds_at(stop), inf
-        if block.stop > 0:
-            state.conditions.watch(block)
+        state.conditions.watch(block)
         events = self._follow_voice(block)
         self._turn_screens(time, passed_by=time)
         if self._follower:

@@ -24,9 +24,9 @@ class Conditions(Struct):
     dead_seconds: float = 0
 
     def watch(self, block: Block) -> None:
-        self.quietest.append(block.quietest)
+        self.quietest.append(min(block.levels))
         del self.quietest[:-_REMEMBERED_BLOCKS]
-        dead = block.loudest < self.dead_below
+        dead = max(block.levels) < self.dead_below
         self.dead_seconds = (self.dead_seconds + BLOCK * STEP) * dead
 
     def note_voice(self) -> None:

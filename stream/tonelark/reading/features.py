@@ -75,6 +75,7 @@ def timing(beats: Sequence[Beat], expected: int | None) -> Measures:
         "syllable_ratio": ratio(len(beats), expected or 0),
         "speech_rate": ratio(len(beats), seconds),
         "articulation_rate": ratio(len(beats), speech),
+        "garbled": ratio(sum(beat.garbled for beat in beats), len(beats)),
         "step_median": np.exp(sorted(steps)[len(steps) // 2]).item() * STEP if steps else nan,
         "step_change": ratio(sum(abs(b - a) for a, b in pairwise(steps)), max(len(steps) - 1, 0)),
     }
@@ -131,7 +132,14 @@ def _deviation(values: NDArray[np.floating]) -> float:
     return sqrt(_mean(np.square(values - _mean(values))))
 
 
-_ACROSS_SENTENCES = ("syllable_ratio", "centroid_share", "step_change", *DYNAMICS, *_PITCH)
+_ACROSS_SENTENCES = (
+    "syllable_ratio",
+    "garbled",
+    "centroid_share",
+    "step_change",
+    *DYNAMICS,
+    *_PITCH,
+)
 
 
 class RunningFeatures(Struct):

@@ -1,53 +1,48 @@
-"""Syllable nuclei: peaks of a small network's curve over the sub-band energies."""
+"""The network that follows a reader's syllables through the sub-band energies."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from math import log
 
 import numpy as np
 
 from tonelark.state import Floats
 from tonelark_models.network import Network
-from tonelark_models.storage import SHIPPED, load_model
+from tonelark_models.storage import SHIPPED, StoredModel, load_model
 
-FOLDER = SHIPPED / "nuclei"
-BEFORE, AFTER = 36, 20
-"""The frames on either side that a decision depends on."""
+BEFORE, AFTER = 16, 20
+"""The frames of context on either side of a window."""
 STRIDE = 2
-WEAKEST = -1.6
-_FAST, _SLOW = log(22), log(31)
-_STRICTEST = -0.1
-
-
-def threshold(pace: float) -> float:
-    """The least log-odds of a nucleus, given the mean log of the frames from one to the next.
-
-    A weak peak is a reduced vowel in fast speech, but a released consonant in slow speech.
-    """
-    return WEAKEST + (_STRICTEST - WEAKEST) * min(max((pace - _FAST) / (_SLOW - _FAST), 0), 1)
+"""Frames from one point of the curves to the next."""
+CURVES = 4
+"""The chances of a nucleus, of the reader's voice, of gibberish, and of a sentence's end."""
+NUCLEUS_WIDTH = 2.5
+"""Frames: the deviation of the bell that the first curve draws around a sure nucleus."""
 
 
 @cache
-def _network() -> Network:
-    return Network(FOLDER / "nuclei.onnx")
+def _model() -> tuple[StoredModel, Network]:
+    return load_model(SHIPPED / "nuclei"), Network(SHIPPED / "nuclei" / "nuclei.onnx")
 
 
-@cache
 def nuclei_model_name() -> str:
-    return load_model(FOLDER).name
+    return _model()[0].name
 
 
-def find_peaks(windows: Sequence[Floats]) -> list[Floats]:
-    """The log-odds of a nucleus at every `STRIDE` of each window of mel frames, less its context.
+def blank_memory() -> Floats:
+    return np.zeros(_model()[0].config["memory"], np.float32)
 
-    They are under `WEAKEST` wherever the curve has no peak.
-    """
+
+def curves_of(windows: Sequence[Floats], memories: Sequence[Floats]) -> list[tuple[Floats, Floats]]:
+    """For each window of mel frames, its curves (points, `CURVES`) and the next memory."""
     by_length = defaultdict(list)
     for place, window in enumerate(windows):
         by_length[len(window)].append(place)
-    found: dict[int, Floats] = {}
+    found: dict[int, tuple[Floats, Floats]] = {}
     for places in by_length.values():
-        [peaks] = _network()(mel=np.array([windows[place] for place in places]))
-        found |= dict(zip(places, peaks, strict=True))
+        outputs = _model()[1](
+            mel=np.array([windows[place] for place in places]),
+            memory=np.array([memories[place] for place in places]),
+        )
+        found |= zip(places, zip(*outputs, strict=True), strict=True)
     return [found[place] for place in range(len(windows))]

@@ -12,10 +12,9 @@ from tonelark.frames.tracks import seconds_at
 from tonelark.reading.conditions import Trouble
 from tonelark.reading.finder import LONGEST, SentenceFinder
 from tonelark.reading.screens import Screen
-from tonelark.reading.voice import FRAME, LEVEL, Beat, Voice
+from tonelark.reading.voice import Beat, Voice
 from tonelark.state import Floats
 
-_AUDIBLE_DB, _DECAY = 27, 8
 _WAIT_FOR_WORDS = 1.5
 _MOST_ON_A_SCREEN = 5 * LONGEST
 
@@ -93,7 +92,7 @@ class Sentences(Struct):
                 return
             beats, speech = voice.take(count)
             start = seconds_at(beats[0].start) if beats else self.end
-            self.end = seconds_at(_end(beats[-1], speech)) if beats else self.end
+            self.end = seconds_at(beats[-1].end) if beats else self.end
             yield Reading(
                 index, start, self.end, beats, speech, passed=bool(voice.beats) or not final
             )
@@ -101,11 +100,3 @@ class Sentences(Struct):
 
 def _before(voice: Voice, seconds: float) -> int:
     return bisect_left(voice.beats, seconds, key=lambda beat: beat.nucleus * STEP)
-
-
-def _end(last: Beat, speech: Floats) -> int:
-    """Where the last syllable ends, less any breath or echo after it."""
-    if not len(speech) or speech[-1, FRAME] < last.nucleus:
-        return last.end
-    audible = speech[speech[:, LEVEL] > speech[:, LEVEL].max() - _AUDIBLE_DB, FRAME]
-    return min(max(int(audible[-1]) + _DECAY, last.nucleus + 2 * _DECAY), last.end)

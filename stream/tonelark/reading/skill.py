@@ -1,7 +1,7 @@
 """The running estimate of a reader's skill, and the reason for it in plain words."""
 
 from functools import lru_cache
-from math import isnan, log, nan
+from math import isnan, log
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _FEWEST_SENTENCES, _FEWEST_EXPECTED, _AMPLE_EXPECTED = 3, 9, 30
 _FEWEST_HEARD = 4
+_MOSTLY = 0.58
 
 _TROUBLES: dict[Trouble, str] = {
     "dead": "The microphone gave no signal, so the reading cannot be judged.",
@@ -28,7 +29,7 @@ _SHARES = {
     0.17: "few",
     0.29: "about a quarter",
     0.41: "about a third",
-    0.58: "about half",
+    _MOSTLY: "about half",
     0.71: "about two thirds",
     0.82: "about three quarters",
     0.9: "most",
@@ -152,17 +153,16 @@ def judge(
 
 
 def _reason(category: Category | None, measures: Measures) -> str:
-    heard = f"{_in_words(measures['heard_share'])} of the expected syllables were heard"
-    if measures.get("words_fits"):
-        right = _in_words(measures["words_correct"])
-        words = f"{right} of the words were read correctly or nearly so"
-        if category == "missed":
-            words = f"{_in_words(measures.get('words_missed', nan))} of the words were left out"
-        reason = f"{heard}, {'but' if category == 'incorrect' else 'and'} {words}"
-    elif category == "incorrect":
-        reason = f"{heard}, but they did not sound like distinct words"
-    else:
-        reason = heard
+    reason = f"{_in_words(measures['heard_share'])} of the expected syllables were heard"
+    followed, right = measures.get("words_fits"), measures.get("words_correct", 0)
+    if followed and category == "correct":
+        reason = f"{_in_words(right)} of the words were read correctly"
+    elif followed and category == "missed":
+        reason += f", and {_in_words(measures.get('words_missed', 0))} of the words were left out"
+    elif category == "incorrect" and (not followed or right > _MOSTLY):
+        reason += ", but they did not sound like distinct words"
+    elif followed:
+        reason += f", {'but' if category else 'and'} {_in_words(right)} of the words were right"
     return f"{reason.capitalize()}." if category else f"The evidence is mixed: {reason}."
 
 

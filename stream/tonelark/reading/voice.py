@@ -1,7 +1,7 @@
 """Follows the reader's voice: stretches of speech, the pauses between them, and syllables."""
 
 from collections.abc import Sequence
-from math import inf, log
+from math import pi, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tonelark.events import Annotation, Pause, SpeechEnd, SpeechStart, Syllable
 from tonelark.frames import table
 from tonelark.frames.tracks import seconds_at
-from tonelark.reading.nuclei import AFTER, BEFORE, STRIDE, WEAKEST, threshold
+from tonelark.reading.nuclei import AFTER, BEFORE, NUCLEUS_WIDTH, STRIDE, blank_memory, curves_of
 from tonelark.state import Floats, no_floats
 
 BLOCK = 20
@@ -21,16 +21,17 @@ LAG = AFTER
 PAUSE = 20
 """A silence of more frames than this is a pause."""
 
-_LONGEST_ONSET, _LONGEST_CODA = 45, 90
+_SYLLABLE_AREA = NUCLEUS_WIDTH * sqrt(2 * pi) / STRIDE
+_FLAT, _DIP = 0.04, 0.75
+"""A hump ends where the curve is flat, or rises again from under this share of its top."""
+_ENOUGH = 0.47
+"""The least hump that is a syllable, as a share of a sure one's area."""
+_CHATTER_IN_SPEECH, _CHATTER_IN_PAUSE = (8, 0.85), (6, 0.975)
+"""A syllable this many dB under the reader's needs this chance of being their voice."""
+_LONGEST_STEP = 40
+_LONGEST_ONSET, _LONGEST_CODA = 45, 120
 _HALF_SYLLABLE = 7
-_AROUND = BEFORE + np.arange(-10, 11)
-_MEMORY = 25
-_LONGEST_STEP = 50
-_AS_LOUD_DB, _OPENING_DB, _UNSTRESSED_DB = 6, 9, 20
-_FEWEST_LEVELS = 4
-_PATIENCE = 400
-_CLOSE = 22
-"""The most frames on either side of its nucleus that a syllable keeps amid chatter."""
+_REMEMBERED_LEVELS = 25
 _SILENT_DB = -20
 _MOST_PIECES = 32
 
@@ -46,27 +47,38 @@ class Beat(Struct, array_like=True):
     nucleus: int
     start: int
     end: int
+    weight: float = 1
+    """How many syllables it counts for: less if it is doubtful, and more if it may be two."""
+    garbled: float = 0
+    ending: float = 0
+    """The chances that it is gibberish, and that it ends a sentence, by its sound."""
     sentence: int = -1
     """Where the recogniser puts it, if it does."""
 
 
-class Peak(NamedTuple):
-    """Perhaps a syllable's nucleus."""
-
-    strength: float
-    level: float
-    near: bool
-    voiced: bool
-
-
-class Block(Struct):
-    """What one block holds."""
-
+class Block(NamedTuple):
     stop: int
-    changes: list[tuple[int, Peak | None]]
-    """In order of their frames: peaks, and None where the near voice starts or stops."""
-    quietest: float
-    loudest: float
+    points: list[list[float]]
+    """Of the network's curves."""
+    levels: list[float]
+    """Of each frame, in dB."""
+
+
+class _Hump(Struct, array_like=True):
+    """The nucleus curve from one dip to the next."""
+
+    area: float = 0
+    last: float = 0
+    top: float = 0
+    frame: int = 0
+    level: float = 0
+    sounding: float = 0
+    garbled: float = 0
+
+    def is_over(self, frame: int, height: float) -> bool:
+        """Half a syllable is not cut off at a dip, or a slow one would be lost in two halves."""
+        rises_again = height > self.last < _DIP * self.top and self.area >= _ENOUGH
+        return height < _FLAT or rises_again or frame > self.frame + PAUSE
 
 
 def _silence(frames: int) -> Floats:
@@ -77,17 +89,15 @@ def _silence(frames: int) -> Floats:
 
 class Voice(Struct):
     history: Floats = field(default_factory=lambda: _silence(BEFORE + AFTER))
+    memory: Floats = field(default_factory=blank_memory)
     scanned: int = -LAG
     speech: list[Floats] = field(default_factory=lambda: [no_floats(BANDS.stop)])
     """The frames of speech that no sentence has taken yet."""
     beats: list[Beat] = field(default_factory=list)
     """Likewise the syllables. The last one is still growing while `speaking`."""
     levels: list[float] = field(default_factory=list)
-    """Of the near voice's recent syllables."""
-    pace: float = log(24)
-    """The mean log of the frames from one syllable to the next."""
-    chatter: int | None = None
-    """The first peak since the last syllable that was too quiet to be the reader's."""
+    """Of the recent syllables."""
+    hump: _Hump | None = None
     sounding: bool = False
     speaking: bool = False
     """In a stretch that has had a syllable. A cough or a click has none, and is no speech."""
@@ -105,56 +115,40 @@ class Voice(Struct):
         """The reader's usual level in dB, once there has been a syllable."""
         return sorted(self.levels)[(len(self.levels) - 1) // 2] if self.levels else None
 
-    def window(self, rows: Floats) -> Floats:
-        """Whole blocks of new frames with their context."""
-        window = np.concatenate((self.history, rows))
-        self.history = window[-BEFORE - AFTER :].copy()
-        return window
-
-    def flushing(self, rest: Floats) -> Floats:
-        """The stream's last frames, and the silence that brings out every decision."""
-        return np.concatenate((rest, _silence(-len(rest) % BLOCK + LAG + BLOCK + PAUSE)))
-
-    def scan(self, window: Floats, curve: Floats) -> list[Block]:
-        """The work on whole arrays. `follow` must then take each block in turn."""
+    def scan(self, window: Floats, curves: Floats, memory: Floats) -> list[Block]:
         rows, first = window[BEFORE:-AFTER], self.scanned
-        self.scanned += len(rows)
-        sounding = window[BEFORE - 1 : -AFTER, table.NEAR] > 0.5
-        edges = (sounding[1:] != sounding[:-1]).nonzero()[0].tolist()
-        changes: list[tuple[int, Peak | None]] = [(first + edge, None) for edge in edges]
-        [voiced] = sounding[1:].nonzero()
-        if len(voiced):
-            self._keep(rows[voiced], first + voiced)
-        [steps] = (curve > WEAKEST).nonzero()
-        if len(steps):
-            at = STRIDE * steps
-            # A reduced vowel can be too weak to count as the near voice by itself.
-            near = window[at[:, None] + _AROUND, table.NEAR].max(axis=1) > 0.5
-            levels = rows[at, table.INTENSITY].tolist()
-            has_pitch = (rows[at, table.VOICING] > 0.5).tolist()
-            peaks = map(Peak, curve[steps].tolist(), levels, near.tolist(), has_pitch)
-            changes += zip((first + at).tolist(), peaks, strict=True)
-            changes.sort(key=lambda change: change[0])
-
-        intensity = rows[:, table.INTENSITY].reshape(-1, BLOCK)
-        extremes = zip(intensity.min(axis=1).tolist(), intensity.max(axis=1).tolist(), strict=True)
-        blocks = [Block(first + BLOCK * n, [], *pair) for n, pair in enumerate(extremes, 1)]
-        for change in changes:
-            blocks[(change[0] - first) // BLOCK].changes.append(change)
-        return blocks
+        self.scanned, self.memory = first + len(rows), memory.copy()
+        self.history = window[-BEFORE - AFTER :].copy()
+        [near] = (rows[:, table.NEAR] > 0.5).nonzero()
+        if len(near):
+            self._keep(rows[near], first + near)
+        stops = range(first + BLOCK, self.scanned + 1, BLOCK)
+        points = curves.reshape(len(stops), BLOCK // STRIDE, -1).tolist()
+        blocks = map(Block, stops, points, rows[:, table.INTENSITY].reshape(-1, BLOCK).tolist())
+        return [block for block in blocks if block.stop > 0]
 
     def follow(self, block: Block) -> list[Annotation]:
         events: list[Annotation] = []
-        for frame, peak in block.changes:
-            if peak:
-                if self._is_syllable(frame, peak):
-                    events += self._syllable(frame)
-            elif self.sounding:
-                self.sounding, self.sound_end = False, frame
-            else:
-                events += self._sound_starts(frame)
-                self.sounding = True
-        return events + self._end_stretch(block.stop)
+        frames = range(block.stop - BLOCK, block.stop, STRIDE)
+        hump = self.hump
+        for frame, (height, sounding, garbled, ending) in zip(frames, block.points, strict=True):
+            if hump and hump.is_over(frame, height):
+                events += self._weigh(hump)
+                hump = None
+            if (sounding > 0.5) != self.sounding:
+                events += self._sound_changes(frame)
+            if height >= _FLAT:
+                hump = hump or _Hump()
+                hump.area += height / _SYLLABLE_AREA
+                hump.last = height
+                if height > hump.top:
+                    hump.top, hump.frame = height, frame
+                    hump.sounding, hump.garbled = sounding, garbled
+                    hump.level = block.levels[frame - block.stop]
+            if self.speaking and ending > self.beats[-1].ending:
+                self.beats[-1].ending = ending
+        self.hump = hump
+        return events if hump else events + self._end_stretch(block.stop)
 
     def take(self, count: int) -> tuple[list[Beat], Floats]:
         """Hand over the first `count` syllables with their frames."""
@@ -176,34 +170,31 @@ class Voice(Struct):
             self.speech = [speech[recent | _claimed(speech, self.beats)]]
         self.speech.append(kept)
 
-    def _is_syllable(self, frame: int, peak: Peak) -> bool:
-        if peak.strength < threshold(self.pace):
-            return False
-        usual = self.level
-        if not peak.near:
-            # After a bang the front end takes every voice for a distant one, but the level tells.
-            if usual is None or peak.level < usual - _AS_LOUD_DB:
-                return False
-        elif usual is not None and peak.level < usual - self._leeway(frame, usual):
-            self.chatter = self.chatter or frame
-            return False
-        elif peak.voiced:
-            self.levels = [*self.levels[1 - _MEMORY :], peak.level]
-        if self.speaking:
-            step = min(frame - self.beats[-1].nucleus, _LONGEST_STEP)
-            self.pace += (log(step) - self.pace) / min(self.syllables + 2, _MEMORY)
-        return True
+    def _weigh(self, hump: _Hump) -> list[Annotation]:
+        if hump.area < _ENOUGH:
+            if self.speaking:
+                self.beats[-1].weight += hump.area
+            return []
+        if self._is_chatter(hump):
+            return []
+        self.levels = [*self.levels[1 - _REMEMBERED_LEVELS :], hump.level]
+        return self._syllable(hump)
 
-    def _leeway(self, frame: int, usual: float) -> float:
-        """How far under the usual level a syllable may be. A quieter reader is heard in time."""
-        if len(self.levels) < _FEWEST_LEVELS:
-            return inf
-        follows = self.speaking and frame - self.beats[-1].nucleus <= _LONGEST_STEP
-        if follows and not self.chatter and max(self.levels[-3:]) > usual - _OPENING_DB:
-            return _UNSTRESSED_DB
-        if frame - self.end > 2 * _PATIENCE and not self.speaking:
-            self.levels = []
-        return _OPENING_DB + max(frame - self.end - _PATIENCE, 0) / 100 * (not self.speaking)
+    def _is_chatter(self, hump: _Hump) -> bool:
+        """The network gives a quiet voice the benefit of the doubt, so its level decides."""
+        usual = self.level or 0
+        follows = self.speaking and hump.frame - self.beats[-1].nucleus <= _LONGEST_STEP
+        in_speech = follows and self.levels[-1] > usual - _CHATTER_IN_SPEECH[0]
+        quieter, sure = _CHATTER_IN_SPEECH if in_speech else _CHATTER_IN_PAUSE
+        return hump.level < usual - quieter and hump.sounding < sure
+
+    def _sound_changes(self, frame: int) -> list[Annotation]:
+        if self.sounding:
+            self.sounding, self.sound_end = False, frame
+            return []
+        events = self._sound_starts(frame)
+        self.sounding = True
+        return events
 
     def _sound_starts(self, frame: int) -> list[Annotation]:
         events = self._end_stretch(frame)
@@ -213,8 +204,9 @@ class Voice(Struct):
             self.widest_gap = (self.sound_end, frame)
         return events
 
-    def _syllable(self, frame: int) -> list[Annotation]:
-        if self.sounding:
+    def _syllable(self, hump: _Hump) -> list[Annotation]:
+        frame = hump.frame
+        if self.sounding or self.sound_end > frame:
             events = self._end_stretch(frame)
         else:
             events = self._sound_starts(frame - _HALF_SYLLABLE)
@@ -222,16 +214,16 @@ class Voice(Struct):
         if self.speaking:
             previous = self.beats[-1]
             previous.end, start = self.widest_gap
-            if start <= previous.nucleus:
+            if not previous.nucleus < previous.end < start <= frame:
                 previous.end = start = max(frame - 15, (previous.nucleus + frame + 1) // 2)
         else:
-            onset = _CLOSE if self.chatter else _LONGEST_ONSET
-            start = self.stretch_start = max(self.sound_start, frame - onset, self.end)
+            start = max(min(self.sound_start, frame), frame - _LONGEST_ONSET, self.end)
+            self.stretch_start = start
             if self.syllables and start - self.end > PAUSE:
                 events.append(Pause(start=seconds_at(self.end), end=seconds_at(start)))
             events.append(SpeechStart(time=seconds_at(start)))
-        self.speaking, self.widest_gap, self.chatter = True, (0, 0), None
-        self.beats.append(Beat(frame, start, frame + 1))
+        self.speaking, self.widest_gap = True, (0, 0)
+        self.beats.append(Beat(frame, start, frame + 1, hump.area, hump.garbled))
         self.syllables += 1
         return [*events, Syllable(time=seconds_at(frame))]
 
@@ -240,15 +232,28 @@ class Voice(Struct):
         if not self.speaking:
             return []
         beat = self.beats[-1]
-        beat.end = min(now if self.sounding else self.sound_end, beat.nucleus + _LONGEST_CODA)
-        onset = _LONGEST_ONSET * self.sounding
-        if self.chatter:
-            onset, beat.end = _CLOSE, min(beat.end, max(beat.nucleus + _CLOSE, self.chatter - 15))
-        if now - beat.end <= PAUSE + onset:
+        end = min(now if self.sounding else self.sound_end, beat.nucleus + _LONGEST_CODA)
+        beat.end = max(end, beat.nucleus + 1)
+        if now - beat.end <= PAUSE + _LONGEST_ONSET * self.sounding:
             return []
         self.speaking, self.end = False, beat.end
         self.speech_frames += beat.end - self.stretch_start
         return [SpeechEnd(time=seconds_at(beat.end))]
+
+
+def scan_all(streams: Sequence[tuple[Voice, Floats]]) -> list[list[Block]]:
+    """The work on each voice's next whole blocks of frames. `follow` must take them in turn."""
+    voices = [voice for voice, _ in streams]
+    windows = [np.concatenate((voice.history, rows)) for voice, rows in streams]
+    found = curves_of([each[:, table.MEL] for each in windows], [each.memory for each in voices])
+    return [
+        voice.scan(window, *own) for voice, window, own in zip(voices, windows, found, strict=True)
+    ]
+
+
+def flushing(rest: Floats) -> Floats:
+    """A stream's last frames, and the silence that brings out every decision."""
+    return np.concatenate((rest, _silence(-len(rest) % BLOCK + LAG + BLOCK + PAUSE)))
 
 
 def _claimed(speech: Floats, beats: Sequence[Beat]) -> NDArray[np.bool_]:

@@ -15,7 +15,7 @@ from numpy.random import Generator
 from tonelark.audio.resample import RATE
 from tonelark.events import Category, Miscue
 from tonelark.learn import augment
-from tonelark.learn.reading.garble import GARBLES, Garble, faded
+from tonelark.learn.reading.garble import GARBLES, HELD_OUT_GARBLES, Garble, droned, faded
 from tonelark.state import Floats
 
 Span = tuple[float, float]
@@ -28,6 +28,7 @@ class Take:
     samples: Floats
     words: list[str]
     spans: Sequence[Sequence[float]]
+    vowels: Sequence[Sequence[float]] = ()
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,22 @@ def _repeats(line: Line, other: Line, share: float, rng: Generator) -> Line:
     return edited
 
 
+def _rereads(line: Line, other: Line, share: float, rng: Generator) -> Line:
+    """Now and then the reader goes back two or three words."""
+    first = int(rng.integers(len(line)))
+    phrase = line[first : first + int(rng.integers(2, 4))] * (rng.random() < share)
+    tried = [replace(piece, text=None) for piece in phrase]
+    return [*line[:first], *tried, Piece(None, None, silence=0.4 * bool(tried)), *line[first:]]
+
+
+def _fillers(line: Line, other: Line, share: float, rng: Generator) -> Line:
+    um = droned(np.concatenate([piece.sound for piece in other]), rng)[: RATE // 3]
+    edited = []
+    for piece, chosen in zip(line, _chosen(line, share / 4, rng), strict=True):
+        edited += [Piece(None, um, silence=rng.uniform(0.05, 0.4))] * chosen + [piece]
+    return edited
+
+
 def _slips(line: Line, other: Line, share: float, rng: Generator) -> Line:
     """A good reader leaves out or mistakes a word now and then."""
     wrong = other[rng.integers(len(other))]
@@ -113,6 +130,18 @@ def _falls_behind(line: Line, other: Line, share: float, rng: Generator) -> Line
     return line[:read] + [_left_out(piece, 0.5) for piece in line[read:]]
 
 
+def _phrase_skipped(line: Line, other: Line, share: float, rng: Generator) -> Line:
+    count = _chosen(line, share, rng).count(True)
+    first = rng.integers(len(line) - count + 1)
+    return [_left_out(p, 0.2) if 0 <= n - first < count else p for n, p in enumerate(line)]
+
+
+def _long_words_dodged(line: Line, other: Line, share: float, rng: Generator) -> Line:
+    longest = sorted(range(len(line)), key=lambda place: -len(line[place].text or ""))
+    dodged = longest[: _chosen(line, share, rng).count(True)]
+    return [_left_out(p, rng.random()) if n in dodged else p for n, p in enumerate(line)]
+
+
 def _long_prompt(line: Line, other: Line, share: float, rng: Generator) -> Line:
     count = round(len(line) * share / (1 - share))
     return line + [_left_out(other[place % len(other)], 0) for place in range(count)]
@@ -125,6 +154,10 @@ def _screens_unread(line: Line, other: Line, share: float, rng: Generator) -> Li
 def _unrelated(line: Line, other: Line, share: float, rng: Generator) -> Line:
     prompt = [Piece(piece.text, None, "I") for piece in line]
     return prompt + [replace(piece, text=None) for piece in other]
+
+
+def _shuffled(line: Line, other: Line, share: float, rng: Generator) -> Line:
+    return _unrelated(line, [line[place] for place in rng.permutation(len(line))], share, rng)
 
 
 def _garbled(line: Line, other: Line, share: float, rng: Generator, garble: Garble) -> Line:
@@ -147,6 +180,8 @@ class Construction:
     audible: bool = True
     """False where only a recogniser can tell."""
     needs_screens: bool = False
+    held_out: bool = False
+    """True if no shipped model may learn from it."""
 
 
 CONSTRUCTIONS = {
@@ -154,15 +189,22 @@ CONSTRUCTIONS = {
     "hesitant": Construction("correct", _hesitant),
     "repeats": Construction("correct", _repeats),
     "slips": Construction("correct", _slips),
+    "rereads": Construction("correct", _rereads, held_out=True),
+    "fillers": Construction("correct", _fillers, held_out=True),
     "words_silenced": Construction("missed", partial(_words_cut, wait=1)),
     "words_cut": Construction("missed", partial(_words_cut, wait=0)),
     "falls_behind": Construction("missed", _falls_behind),
     "long_prompt": Construction("missed", _long_prompt),
     "screens_unread": Construction("missed", _screens_unread, needs_screens=True),
+    "phrase_skipped": Construction("missed", _phrase_skipped, held_out=True),
+    "long_words_dodged": Construction("missed", _long_words_dodged, held_out=True),
     **{
-        garble.__name__: Construction("incorrect", partial(_garbled, garble=garble))
-        for garble in GARBLES
+        garble.__name__: Construction(
+            "incorrect", partial(_garbled, garble=garble), held_out=garble in HELD_OUT_GARBLES
+        )
+        for garble in GARBLES + HELD_OUT_GARBLES
     },
+    "shuffled": Construction("incorrect", _shuffled, audible=False),
     "unrelated": Construction("incorrect", _unrelated, audible=False),
 }
 
@@ -200,6 +242,21 @@ def construct(
         miscues += [piece.miscue for piece in line if piece.text]
         spoken.append((heard[0], heard[-1]) if heard else None)
     return Session(np.concatenate(sounds), texts, list(pairwise([*starts, at])), spoken, miscues)
+
+
+def joined(takes: Sequence[Take], gaps: Sequence[float]) -> Session:
+    """Whole recordings as they are, each followed by its gap of digital silence."""
+    clips = [
+        np.pad(take.samples, (0, round(gap * RATE))) for take, gap in zip(takes, gaps, strict=True)
+    ]
+    cues = list(pairwise((np.cumsum([0, *map(len, clips)]) / RATE).tolist()))
+    return Session(
+        np.concatenate(clips),
+        [" ".join(take.words).capitalize() + "." for take in takes],
+        cues,
+        [(at + t.spans[0][0], at + t.spans[-1][1]) for t, (at, _) in zip(takes, cues, strict=True)],
+        ["C" for take in takes for _ in take.words],
+    )
 
 
 def _pieces(take: Take) -> Line:

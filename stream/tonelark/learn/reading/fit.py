@@ -23,7 +23,7 @@ _FEWEST_TO_FUSE = 12
 
 _CALIBRATION = [f"votes_{name}" for name in CATEGORIES] + ["heard_share"]
 _FUSION = [*_CALIBRATION, "words_correct", "words_missed", "words_incorrect"]
-_FUSION += ["words_likeness", "words_in_order"]
+_FUSION += ["words_likeness", "words_in_order", "garbled_mean"]
 
 _FLUENCY = ["length", "text_rate", "text_articulation", "surplus", "pause_share", "longest_pause"]
 _FLUENCY += ["pauses_a_syllable", "breaks_a_syllable", "pauses", "pause_seconds", "speech_rate"]
