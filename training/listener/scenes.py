@@ -21,7 +21,7 @@ from training.parallel import in_parallel
 from training.sounds import disturbance, harmonic_tone, rumble
 from training.voices import bank, surroundings
 
-LENGTH = 2000
+LENGTH = 1000
 """Frames in a scene."""
 SPEECH, NEAR, VOICED, F0 = range(4)
 """Columns of the truth. NaN is unknown, and is not trained on."""
@@ -91,7 +91,7 @@ class SceneMaker:
             self._classmate(samples, truth, rng)
         if rng.random() < (0.4 if kind in ("meeting", "empty") else 0.08):
             samples = augment.add_at(samples, rumble(len(samples), rng), rng.uniform(0, 30), _LEVEL)
-        for _ in range(rng.poisson({"empty": 6, "meeting": 3}.get(str(kind), 1.4))):
+        for _ in range(rng.poisson({"empty": 3, "meeting": 1.5}.get(str(kind), 0.7))):
             gain_db = rng.uniform(-35, 6) if rng.random() < 0.75 else rng.uniform(6, 30)
             sound = disturbance(self.around, rng) * np.float32(10 ** (gain_db / 20))
             at = int(rng.integers(len(samples)))
@@ -135,7 +135,7 @@ class SceneMaker:
     def _speak(self, samples: Floats, truth: Floats, kind: str, rng: Generator) -> None:
         reader, speed = self._anyone(rng), np.exp(rng.normal(0.02, 0.11))
         gap = np.exp(rng.uniform(np.log(20), np.log(250)))
-        at = int(rng.choice([0, rng.integers(60), rng.integers(700)], p=[0.1, 0.6, 0.3]))
+        at = int(rng.choice([0, rng.integers(60), rng.integers(500)], p=[0.3, 0.45, 0.25]))
         gain_db, loudest_db = 0.0, -np.inf
         # Joined or gated recordings have their own noise around each sound, and none between.
         gated = augment.coloured_noise(len(samples), rng) if rng.random() < 0.3 else None
@@ -152,6 +152,9 @@ class SceneMaker:
                     first = int(rng.integers(max(len(clip.f0) - 30, 1)))
                     clip = clip.part(first, first + int(rng.integers(25, 250)))
             clip = clip.faster(speed)
+            if not at:
+                # A stream may open in the middle of a sound.
+                clip = clip.part(int(rng.uniform(0.02, 0.5) * len(clip.f0)), len(clip.f0))
             stop = min(at + len(clip.f0), LENGTH)
             sound = clip.samples * np.float32(10 ** ((gain_db + rng.normal(0, 1.5)) / 20))
             if kind == "meeting" and rng.random() < 0.7:

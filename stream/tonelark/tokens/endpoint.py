@@ -8,9 +8,8 @@ from msgspec import Struct, field
 from tonelark.frames import Frames, table
 from tonelark.state import Floats, no_floats
 
-# Probabilities of the near voice. In noise the detector is never sure of silence.
-_ON, _OFF_IN_QUIET, _OFF_IN_NOISE, _SURE, _POSSIBLE = 0.7, 0.45, 0.7, 0.85, 0.35
-_SILENT = 0.05
+# Probabilities of the near voice.
+_ON, _OFF, _SURE, _POSSIBLE, _SILENT = 0.7, 0.48, 0.85, 0.35, 0.05
 
 # Durations, in frames of 10 ms.
 LONGEST = 220
@@ -18,8 +17,8 @@ _SURE_FRAMES = 4
 """Speech has begun once this many frames are surely the near voice."""
 _HANGOVER = 11
 """Bridges a stop's closure. It delays the decision, and is not reported."""
-_LONGEST_DIP = 28
-"""The creak in the middle of tone 3 can hide the voice for this long."""
+_LONGEST_DIP, _LONGEST_NOISY_DIP = 28, 19
+"""The creak in the middle of tone 3 can hide the voice. In noise, every fall has to wait."""
 _LONGEST_ONSET, _LONGEST_NOISY_ONSET, _LONGEST_TAIL = 36, 10, 12
 """How far a boundary may move outward. A fricative is only known as speech by its vowel."""
 _LEAD_IN = 70
@@ -88,7 +87,7 @@ class Endpointer(_Recent):
                     continue
                 self.onset, self.sure, self.peak_db = now, 0, level
                 self._measure_room(now)
-            if near > _OFF_IN_NOISE or (near > _OFF_IN_QUIET and not self._noisy()):
+            if near > _OFF:
                 self.last_active, self.peak_db = now, max(self.peak_db, level)
             if near > _SURE:
                 self.sure += 1
@@ -122,9 +121,11 @@ class Endpointer(_Recent):
 
     def _in_dip(self, onset: int, now: int) -> bool:
         """Whether the voice may only have sunk into creak, and is worth waiting for."""
-        if now - self.last_active >= _LONGEST_DIP or self.sure < _SURE_FRAMES:
+        noisy = self._noisy()
+        longest = _LONGEST_NOISY_DIP if noisy else _LONGEST_DIP
+        if now - self.last_active >= longest or self.sure < _SURE_FRAMES:
             return False
-        if not self._noisy():
+        if not noisy:
             lately = self._between(now - 4, now + 1)
             return bool(lately.intensity.max() > self._audible_db() and lately.near.max() > _SILENT)
         f0 = self._between(onset, self.last_active).f0
