@@ -84,7 +84,7 @@ def teach(
         network,
         lessons(network, *train).__next__,
         steps,
-        cache / f"listener-{network.recur.hidden_size}.pt",
+        cache / "listener.pt",
         minutes=minutes,
         report=lambda: scores(network, *tune),
     )

@@ -47,8 +47,9 @@ def _regroup(frames: Tensor, width: int) -> Tensor:
 
 
 class Listener(nn.Module):
-    def __init__(self, width: int = 96) -> None:
+    def __init__(self) -> None:
         super().__init__()
+        width = 96
         knots = torch.linspace(0, _LOW - 1, 9)
         tents = (1 - (torch.arange(_LOW)[:, None] - knots).abs() / knots[1]).relu()
         self.register_buffer("tents", tents, persistent=False)

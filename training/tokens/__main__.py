@@ -23,12 +23,12 @@ from training.tokens.lessons import Examples, GenderLesson, Lesson, ToneLesson, 
 from training.tokens.networks import Served
 
 _LESSONS = {"tone": ToneLesson, "vowel": VowelLesson, "gender": GenderLesson}
-_STEPS = {"tone": 4000, "vowel": 40_000, "gender": 3000}
+_STEPS = {"tone": 6000, "vowel": 30_000, "gender": 5000}
 # From the `--leave-out` reports.
 _TEMPERATURES = {"tone": 0.8, "vowel": 1.0, "gender": 1.0}
-_CHILD_BIAS, _CHILD_PRIOR = -0.25, -0.8
+_CHILD_BIAS, _CHILD_PRIOR = -0.1, -0.8
 """Log odds for each token and each speaker: elicitation has fewer children than training does."""
-_REVIEW_BELOW = 0.5
+_REVIEW_BELOW = 0.6
 _MOST_UNSEEN = 12_000
 
 
@@ -79,7 +79,7 @@ def main(
     cache: Path,
     leave_out: list[str] | None = None,
     only: list[str] | None = None,
-    count: int = 300_000,
+    count: int = 100_000,
     effort: float = 1,
     minutes: float = math.inf,
 ) -> None:

@@ -15,7 +15,9 @@ from training.voices import PHONE_CODES
 # Taiwan Mandarin merges these, so either answer is right for those voices.
 _MERGED = [("in", "ing"), ("en", "eng")]
 _UNSEEN_PAIR = -5
-_BATCH = 512
+_GENDER_SHARES = {"english": 0.45, "revoiced english": 0.15, "real": 0.2, "revoiced": 0.2}
+"""Most weight on the many real voices; the rest keeps Mandarin from meaning `adult`."""
+_BATCH = 128
 
 
 @dataclass
@@ -51,8 +53,6 @@ class Lesson:
 
 
 class VowelLesson(Lesson):
-    scale, blend, english, warp, teacher, timbre = 1, 0.5, 0.5, 0.03, None, 0
-
     def __init__(self, examples: Examples) -> None:
         tokens = examples["kind"] == "one"
         self.labels, initials = (
@@ -64,12 +64,10 @@ class VowelLesson(Lesson):
         weights = np.maximum(vowel @ np.sqrt(np.median(vowel.sum(0)) / vowel.sum(0)), 0.6)
         weights[examples["speaker"] == "gcin5"] *= 0.6
         weights[examples["kind"] == "speech"] = 0.05
-        weights[examples["phones"].any(1)] += self.english
+        weights[examples["phones"].any(1)] += 0.25
         super().__init__(examples, weights)
 
-        self.network = VowelNetwork(
-            len(self.labels), len(initials), len(PHONE_CODES) + 1, self.scale
-        )
+        self.network = VowelNetwork(len(self.labels), len(initials), len(PHONE_CODES) + 1)
         unseen = ~(initial.T @ vowel).ravel()
         self.network.pairs.data = torch.as_tensor(unseen * _UNSEEN_PAIR).float()
         for pair in _MERGED:
@@ -85,39 +83,22 @@ class VowelLesson(Lesson):
             rows, "bands", "tracks", "summary", "phones"
         )
         times = _bent(POINTS, 0.07, ends=0.03)
-        bands = _hide_some(
-            _coloured(_sample(bands, times, _bent(bands.shape[2], self.warp, self.warp)))
+        bands = _sample(bands, times, _bent(bands.shape[2], 0.03, ends=0.03))
+        _, syllable, kind, steps = self.network(
+            _other_timbre(_hide_some(_coloured(bands))),
+            _sample(tracks, times),
+            summary + 0.2 * torch.randn(_BATCH, 1),
         )
-        if self.timbre:
-            bands = _other_timbre(bands)
-        tracks = _sample(tracks, times)
-        phones = phones.gather(1, _nearest(times[:, ::2])).long()
-        summary = summary + 0.2 * torch.randn(_BATCH, 1)
-        # Some examples are blended with another, and so are their answers (mixup).
-        share = 0.5 * torch.rand(_BATCH) ** 2 * (torch.rand(_BATCH) < self.blend)
-        inputs = [_blended(each, share) for each in (bands, tracks, summary)]
-        _, syllable, kind, steps = self.network(*inputs)
         logits = syllable.logsumexp(1), syllable.logsumexp(2), kind
         vowel, initial, kind = (
-            _surprise(own, answers[rows], 0.02, 1 - share)
-            + _surprise(own, answers[rows.roll(1)], 0.02, share)
+            _surprise(own, answers[rows], 0.02)
             for own, answers in zip(logits, self._answers, strict=True)
         )
-        if self.teacher:
-            with torch.no_grad():
-                taught = (self.teacher(*inputs)[1].logsumexp(1) / 2).softmax(1)
-            vowel = 0.3 * vowel + 3 * functional.kl_div(
-                (logits[0] / 2).log_softmax(1), taught, reduction="batchmean"
-            )
+        said = phones.gather(1, _nearest(times[:, ::2])).long()
         phone = functional.cross_entropy(
-            self.network.phones(steps), phones, ignore_index=0, reduction="none"
+            self.network.phones(steps), said, ignore_index=0, reduction="none"
         )
-        return {
-            "vowel": vowel,
-            "initial": 0.3 * initial,
-            "kind": 0.5 * kind,
-            "phones": (phone.mean(1) * (1 - 2 * share)).mean() * (self.english > 0),
-        }
+        return {"vowel": vowel, "initial": initial * 0.3, "kind": kind / 2, "phones": phone.mean()}
 
     def logits(self, examples: Examples) -> Tensor:
         inputs = examples.tensors(slice(None), "bands", "tracks", "summary")
@@ -160,14 +141,10 @@ class ToneLesson(Lesson):
 
 
 class GenderLesson(Lesson):
-    warp, ripple = 0.012, 0.04
-    shares = {"english": 0.45, "revoiced english": 0.15, "real": 0.2, "revoiced": 0.2}
-
     def __init__(self, examples: Examples) -> None:
         self.labels = ["child", "female", "male"]
         gender, weights = examples.answers("gender", self.labels), np.zeros(len(examples["kind"]))
-        # Most weight on the many real voices; the rest keeps Mandarin from meaning `adult`.
-        for source, share in self.shares.items():
+        for source, share in _GENDER_SHARES.items():
             for group in (gender & (examples["source"] == source)[:, None]).T:
                 weights[group] = share / max(group.sum(), 1)
         super().__init__(examples, weights)
@@ -179,8 +156,8 @@ class GenderLesson(Lesson):
         bands, tracks, summary = self.examples.tensors(rows, "bands", "tracks", "summary")
         summary[:, 0] += 0.08 * torch.randn(_BATCH)
         # A hundred voices are easy to learn by heart, so no two examples are quite one voice.
-        bands = _sample(bands, None, _bent(bands.shape[2], self.warp, self.warp))
-        bands = bands + wavy(_BATCH, bands.shape[2], self.ripple, 16)[:, None] * (bands > 0)
+        bands = _sample(bands, None, _bent(bands.shape[2], 0.012, ends=0.012))
+        bands = bands + wavy(_BATCH, bands.shape[2], 0.04, 16)[:, None] * (bands > 0)
         logits = self.network(_hide_some(_coloured(bands)), tracks, summary)
         return {"gender": _surprise(logits, self._gender[rows], 0.02)}
 
@@ -188,18 +165,12 @@ class GenderLesson(Lesson):
         return self.network(*examples.tensors(slice(None), "bands", "tracks", "summary"))
 
 
-def _surprise(
-    logits: Tensor, right: Tensor, smoothing: float, weights: Tensor | float = 1
-) -> Tensor:
+def _surprise(logits: Tensor, right: Tensor, smoothing: float) -> Tensor:
     """Cross-entropy where several answers may be right, over the rows that have any."""
     known, chances = right.any(1), logits.float().log_softmax(1)
     hit = chances.masked_fill(~right, -1e4).logsumexp(1)
     each = (1 - smoothing) * hit + smoothing * chances.mean(1)
-    return -(each * known * weights).sum() / known.sum()
-
-
-def _blended(batch: Tensor, share: Tensor) -> Tensor:
-    return batch.lerp(batch.roll(1, 0), share.reshape(-1, *[1] * (batch.ndim - 1)))
+    return -(each * known).sum() / known.sum()
 
 
 def _nearest(times: Tensor) -> Tensor:

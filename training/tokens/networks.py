@@ -22,15 +22,13 @@ def _conv1d(inputs: int, outputs: int, size: int, stride: int = 1, dilation: int
 class VowelNetwork(nn.Module):
     """Convolution across frequency tolerates a longer or shorter vocal tract."""
 
-    def __init__(self, vowels: int, initials: int, phones: int, scale: int = 1) -> None:
+    def __init__(self, vowels: int, initials: int, phones: int) -> None:
         super().__init__()
-        maps, width = [scale * count for count in (16, 32, 40)], scale * 128
         self.image = nn.Sequential(
-            _conv2d(2, maps[0], 5, (1, 2)),
-            _conv2d(*maps[:2], 3, (2, 1)),
-            _conv2d(*maps[1:], 3, (1, 2)),
+            _conv2d(2, 16, 5, (1, 2)), _conv2d(16, 32, 3, (2, 1)), _conv2d(32, 40, 3, (1, 2))
         )
-        self.squeeze = _conv1d(maps[2] * MEL_BANDS // 4 + 4, width, 1)
+        width = 128
+        self.squeeze = _conv1d(40 * MEL_BANDS // 4 + 4, width, 1)
         self.context = nn.ModuleList(_conv1d(width, width, 3, dilation=d) for d in (1, 3, 2))
         self.embed = nn.Sequential(nn.Dropout(0.15), nn.Linear(4 * width + 2, width), nn.ReLU())
         self.heads = nn.Linear(width, vowels + initials + len(KINDS))
