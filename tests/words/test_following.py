@@ -85,6 +85,12 @@ def test_a_skipped_line_is_missed(read):
     assert reading.miscues == dict.fromkeys(SECOND.split(), "M")
 
 
+def test_a_skipped_line_is_surer_than_two_skipped_words(read):
+    words = read(STORY, f"{FIRST.replace('small green', '')} 0.5 {THIRD}").words
+    assert words[4].label == words[12].label == "missed"
+    assert words[4].confidence < words[12].confidence
+
+
 def test_going_back_for_a_skipped_line_clears_its_errors(read):
     reading = read(STORY, f"{FIRST} {THIRD} 1 {SECOND} {THIRD} {FOURTH}")
     assert "missed" in {word.label for _, word in reading.events}

@@ -21,7 +21,7 @@ from tonelark_models.verdict import VerdictModel
 
 ERROR_SHARE = 0.1
 """Of words, in the readings for which the probabilities are calibrated."""
-THRESHOLD = 0.7
+THRESHOLD = 0.75
 """On the tuning speakers, this catches about 94% of swapped words."""
 _NEAR_WORD_WEIGHT = 0.35
 _CHILD_WEIGHT = 3

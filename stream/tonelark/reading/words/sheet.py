@@ -15,7 +15,7 @@ _RUN_TO_TRUST = 3
 """A longer skip is believed after this many words in a row, since any speech fits somewhere."""
 _LEAST_SOUND = 0.5
 _MOVED_SECONDS = 0.15
-_MISSED_CONFIDENCE = {1: 0.85, 2: 0.6, 3: 0.95}
+_MISSED_CONFIDENCE = {1: 0.9, 2: 0.55, 3: 0.95}
 """By the length of a skip, as measured on the tuning speakers. A pair is often one slurred word
 beside one that was really skipped."""
 _SCREENS_KEPT = 8
