@@ -1,4 +1,4 @@
-"""Release 0.1.0 wrote this model, as its `train reading` does, and judged these readings with it."""
+"""Release 0.1.0 saved this model as its `train reading` does, and judged these readings."""
 
 import json
 from pathlib import Path

@@ -39,25 +39,15 @@ class Rooms:
         labels = torch.cat((labels[..., :-1] * present, labels[..., -1:]), 2)
         jitter = torch.randn_like(voice)
         grain = _power(1.8 * jitter)
-        voice = voice + grain * _echoes(voice) * (
-            _chance(count, 0.35) * _power(_between(count, -20, 2))
-        )
+        voice = voice + _echoes(voice) * _sometimes(count, 0.35, -20, 2) * grain
 
         # Until the reader has been heard, a classmate is the nearest voice.
         heard = labels[..., 1:2].cumsum(1) > 30
-        chatter = voice.roll(1, 0) * heard * _chance(count, 0.25)
-        noise = chatter * _power(_between(count, -26, -12))
-        noise += (
-            self._noise(count, length) * _chance(count, 0.55) * _power(_between(count, -28, -6))
-        )
-        hiss = _power(
-            LEVEL_DB - 17 + wavy(count, MEL_BANDS, 5)[:, None] + _between(count, -60, -22)
-        )
-        noise += hiss * _chance(count, 0.6) * grain
+        noise = voice.roll(1, 0) * heard * _sometimes(count, 0.25, -26, -12)
+        noise += self._noise(count, length) * _sometimes(count, 0.55, -28, -6)
+        noise += _hiss(count, 5) * _sometimes(count, 0.6, -60, -22) * grain
         burst = (time - _between(count, 0, length)).abs() < _between(count, 1, 7) ** 2
-        burst &= _chance(count, 0.15)
-        bang = _power(LEVEL_DB - 17 + wavy(count, MEL_BANDS, 6)[:, None] + _between(count, -5, 25))
-        noise += bang * burst * grain
+        noise += _hiss(count, 6) * _sometimes(count, 0.15, -5, 25) * burst * grain
 
         interference = (voice * noise).sqrt() * jitter.flip(0).clamp(-2.5, 2.5) * 0.7
         mixed = (voice + noise + interference) * self._microphones(count)
@@ -102,6 +92,16 @@ def _chance(count: int, share: float) -> Tensor:
 
 def _power(decibels: Tensor) -> Tensor:
     return (decibels * (np.log(10) / 10)).exp()
+
+
+def _sometimes(count: int, share: float, lowest_db: float, highest_db: float) -> Tensor:
+    """A random gain for this share of the lessons, and zero for the others."""
+    return _chance(count, share) * _power(_between(count, lowest_db, highest_db))
+
+
+def _hiss(count: int, spread_db: float) -> Tensor:
+    """A random spectrum, about as loud as the voice."""
+    return _power(LEVEL_DB + wavy(count, MEL_BANDS, spread_db)[:, None]) / MEL_BANDS
 
 
 def _echoes(voice: Tensor) -> Tensor:

@@ -41,7 +41,9 @@ def gather(folder: Path, alignments: dict[str, Any], work: Path) -> Lessons:
         return training.sessions(speakers, 2, "any", words=False, held_out=False)
 
     def followed() -> Iterable[Built]:
-        return tuning.sessions(tuning.speakers(), 6, "any", words=True, held_out=False)
+        # Babble costs a good reader many words, and the fusion must learn to allow for that.
+        yield from tuning.sessions(tuning.speakers(), 6, "any", words=True, held_out=False)
+        yield from tuning.sessions(tuning.speakers(), 3, "babble", words=True, held_out=False)
 
     sessions = cached("heard", Built, False, heard)
     sentences = cached("sentences", Trace, False, lambda: training.sentences(words=False))
