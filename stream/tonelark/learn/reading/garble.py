@@ -81,7 +81,7 @@ def babbled(speech: Floats, rng: Generator) -> Floats:
 
 
 def _scraps(speech: Floats, seconds: float) -> list[Floats]:
-    return [faded(each) for each in np.array_split(speech, 2 + len(speech) / RATE // seconds)]
+    return list(map(faded, np.array_split(speech, 2 + int(len(speech) / RATE / seconds))))
 
 
 def scrambled(speech: Floats, rng: Generator) -> Floats:
@@ -118,8 +118,8 @@ def whispered(speech: Floats, rng: Generator) -> Floats:
 
 def overlaid(speech: Floats, rng: Generator) -> Floats:
     """A mush of three or four parts of the sentence at once."""
-    mush: Floats = sum(augment.looped(speech, len(speech), rng) for _ in range(rng.integers(3, 5)))
-    return _flattened(mush, 0.5) * _envelope(speech, 0.08)
+    parts = [augment.looped(speech, len(speech), rng) for _ in range(rng.integers(3, 5))]
+    return _flattened(np.sum(parts, axis=0), 0.5) * _envelope(speech, 0.08)
 
 
 Garble = Callable[[Floats, Generator], Floats]
