@@ -112,7 +112,7 @@ def measured(
 
 
 def _without_jumps(f0: Floats) -> Floats:
-    """The pitch that continues the longest run. In creak, both trackers can follow a subharmonic."""
+    """What continues the longest run. In creak, both trackers can follow a subharmonic."""
     octaves, kept = np.log2(f0), np.full_like(f0, np.nan)
     runs, _ = ndimage.label(np.abs(np.diff(octaves)) < _JUMP)
     start = int((runs == np.bincount(runs, runs > 0).argmax()).argmax())
