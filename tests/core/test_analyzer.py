@@ -1,4 +1,5 @@
 import json
+import shutil
 import typing
 from collections import defaultdict
 
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from support.events import annotate, comparable, of_type
 from tonelark import Analyzer, TonelarkError, events, synthesis
 from tonelark.analyzer import advance
+from tonelark_models.storage import SHIPPED
 
 SYLLABLES = ["ma1", "yi2", "wu3", "e4"]
 SPEECH = {rate: synthesis.token_session(SYLLABLES, rate=rate) for rate in (8000, 16_000, 44_100)}
@@ -159,3 +161,11 @@ def test_every_event_type_can_be_decoded():
     defined = {*events.Message.__subclasses__(), *events.Annotation.__subclasses__()}
     own = {kind for kind in defined if kind.__module__ == events.__name__}
     assert own - {events.Annotation} == set(typing.get_args(events.Event))
+
+
+def test_a_model_whose_network_is_cut_short_is_refused_by_name(tmp_path):
+    folder = shutil.copytree(SHIPPED / "tokens", tmp_path / "lab")
+    network = folder / "network.onnx"
+    network.write_bytes(network.read_bytes()[:1000])
+    with pytest.raises(TonelarkError, match=r"'lab': network\.onnx is missing or damaged"):
+        Analyzer(model=folder)

@@ -24,8 +24,8 @@ from training.tokens.networks import Served
 
 _LESSONS = {"tone": ToneLesson, "vowel": VowelLesson, "gender": GenderLesson}
 _STEPS = {"tone": 6000, "vowel": 30_000, "gender": 5000}
-# From the `--leave-out` reports.
 _TEMPERATURES = {"tone": 0.8, "vowel": 1.0, "gender": 1.0}
+"""From the `--leave-out` reports."""
 _CHILD_BIAS, _CHILD_PRIOR = -0.1, -0.8
 """Log odds for each token and each speaker: elicitation has fewer children than training does."""
 _REVIEW_BELOW = 0.6
