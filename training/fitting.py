@@ -33,7 +33,7 @@ def fit(
     """Train at a steady rate that falls to nothing over the last 60%.
 
     The schedule is squeezed to end within `minutes`. `half` is bfloat16 on a GPU. A run resumes
-    from its checkpoint, beside which a `.weights` file holds the network alone.
+    from its checkpoint.
     """
     torch.set_flush_denormal(True)
     torch.set_float32_matmul_precision("high" if DEVICE.type == "cuda" else "highest")
@@ -65,7 +65,6 @@ def fit(
         if int(done * _CHECKPOINTS) > int(before * _CHECKPOINTS):
             states = {place: part.state_dict() for place, part in parts.items()}
             torch.save({**states, "step": step, "done": done}, checkpoint)
-            torch.save(network.state_dict(), checkpoint.with_suffix(".weights"))
             means = zip(named, torch.stack(recent).mean(0).tolist(), strict=True)
             network.eval()
             with torch.no_grad(), DEVICE:

@@ -14,14 +14,12 @@ from tonelark.frames import STEP
 from tonelark.frames.spectrum import HOP
 from tonelark.learn import corpora
 from tonelark.learn.augment import Surroundings, speech_level
-from tonelark.reading.words.pronounce import PHONES
 from tonelark.state import pack, unpack
 from training.clips import Clip, measured
 from training.parallel import in_parallel
-from training.reading.align import alignments
+from training.reading.align import PHONE_CODES, alignments
 from training.revoice import revoice, spectral_envelope
 
-PHONE_CODES = {phone: code for code, phone in enumerate(PHONES, 1)}
 _LONGEST_SECONDS = 11
 _OLDEST_CLEAR_CHILD = 12
 """Voices break after this age, so teenagers have no gender label."""

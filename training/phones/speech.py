@@ -25,6 +25,7 @@ from tonelark.learn.words.swaps import expert_scores
 from tonelark.reading.words.pronounce import PHONES
 from tonelark.state import Floats
 from training.fitting import DEVICE
+from training.reading.align import PHONE_CODES
 
 _WORD_JUMPS, _PHONE_JUMPS = 0.25, 0.005
 """The chance of a jump at each word, and at each phone."""
@@ -32,7 +33,6 @@ _LEAST_SCORE = 6
 """Words that the experts scored lower are cut out: they are not an accent, but a miscue."""
 _MARGIN, _MOST_LOUD = 25, 6
 """Frames: of silence kept around a sentence, and of sound that a pause may hold."""
-_CODES = {phone: code for code, phone in enumerate(PHONES, 1)}
 _WORD = len(PHONES) + 1
 
 Indices = NDArray[np.int64]
@@ -113,8 +113,8 @@ def _cut(source: Utterance, times: dict[str, Any]) -> _Frames:
     phones, onsets, junctions = np.zeros(count, int), np.zeros(count, bool), np.full(count, -1)
     for name, *span in times["phones"]:
         start, end = _frames(span, count)
-        phones[start:end] = junctions[(start + end) // 2] = _CODES.get(name, 0)
-        onsets[start] = name in _CODES
+        phones[start:end] = junctions[(start + end) // 2] = PHONE_CODES.get(name, 0)
+        onsets[start] = name in PHONE_CODES
     words = [_frames(span, count) for span in times["words"]]
     kept = np.zeros(count, bool)
     kept[max(words[0][0] - _MARGIN, 0) : words[-1][1] + _MARGIN] = True

@@ -9,9 +9,11 @@ from pocketsphinx import Decoder
 
 from tonelark.learn import corpora
 from tonelark.learn.corpora import Utterance
-from tonelark.reading.words.pronounce import Pronouncer
+from tonelark.reading.words.pronounce import PHONES, Pronouncer
 
 LONGEST_SECONDS = 11
+PHONE_CODES = {phone: code for code, phone in enumerate(PHONES, 1)}
+"""0 is left for silence, and for what is unknown."""
 
 
 def alignments(folder: Path, cache: Path) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from torch.nn import functional
 
 from tonelark.tokens.portrait import POINTS
 from training.fitting import DEVICE, wavy
+from training.reading.align import PHONE_CODES
 from training.tokens.networks import KINDS, GenderNetwork, ToneNetwork, VowelNetwork
-from training.voices import PHONE_CODES
 
 # Taiwan Mandarin merges these, so either answer is right for those voices.
 _MERGED = [("in", "ing"), ("en", "eng")]
