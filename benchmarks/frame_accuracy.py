@@ -19,8 +19,8 @@ from tonelark.learn.augment import Surroundings, add_at
 from tonelark.learn.tokens.index import select
 from tonelark.learn.tokens.score import tokens_in
 from tonelark.learn.tokens.sessions import join, match, sittings
+from tonelark.materials.tables import read_table
 from tonelark.state import Doubles, Floats
-from tonelark.tables import read_table
 
 _BABBLE_DB = {"quiet": None, "babble at 10 dB": 10, "babble at 0 dB": 0}
 _GROSS_ERROR = 0.2

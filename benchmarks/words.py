@@ -11,13 +11,13 @@ from benchmarks.bench import Bench, cpu_seconds
 from tonelark.analyzer import Analyzer, advance
 from tonelark.audio.resample import RATE
 from tonelark.events import Word
+from tonelark.languages.english.g2p import PHONES, Pronouncer
 from tonelark.learn import corpora
-from tonelark.learn.words import minutes, sentences
-from tonelark.learn.words.swaps import Vocabulary
-from tonelark.reading.words.large import HUB_MODEL
-from tonelark.reading.words.pronounce import PHONES, Pronouncer
-from tonelark.reading.words.recogniser import load_recogniser
+from tonelark.speech.large import HUB_MODEL
+from tonelark.speech.recogniser import load_recogniser
 from tonelark.state import Floats
+from training.words import minutes, sentences
+from training.words.swaps import Vocabulary
 
 Groups = dict[str, list[corpora.Utterance]]
 _TICK = RATE // 10

@@ -4,7 +4,7 @@ import pytest
 import soundfile
 
 from support.stored import noise, put, reading_events, token_events
-from tonelark.tables import read_table
+from tonelark.materials.tables import read_table
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from pathvalidate import validate_filename
 
 from support import stored
 from tonelark import TonelarkError
+from tonelark.materials.tables import read_table
 from tonelark.store.exports import File, Recording, export, save
-from tonelark.tables import read_table
 
 
 def sheets(format, *recordings):

@@ -1,7 +1,7 @@
 import pytest
 
 from tonelark import TonelarkError
-from tonelark.rosters import Pupil, parse_roster
+from tonelark.materials.rosters import Pupil, parse_roster
 
 
 @pytest.mark.parametrize(

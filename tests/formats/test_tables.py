@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tonelark import TonelarkError, tables
-from tonelark.tables import decode, parse_table, read_table, read_text
+from tonelark import TonelarkError
+from tonelark.materials import tables
+from tonelark.materials.tables import decode, parse_table, read_table, read_text
 
 CLEAN = "path,speaker\na.wav,Zoë\nb.wav,Li\n"
 

@@ -3,8 +3,9 @@ from math import isnan
 import numpy as np
 import pytest
 
-from tonelark.reading import features, voice
-from tonelark.reading.voice import Beat
+from tonelark.reading.skill import features
+from tonelark.reading.syllables import tracker as voice
+from tonelark.reading.syllables.tracker import Beat
 
 
 def frames(level, centroid=1000):

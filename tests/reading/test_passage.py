@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tonelark.errors import TonelarkError
-from tonelark.reading.lexicon import lookup
-from tonelark.reading.passage import read_passage
-from tonelark.reading.texts import built_in_passages, text_beside, text_settings
+from tonelark.languages.english.dictionary import lookup
+from tonelark.materials.passage import read_passage
+from tonelark.materials.texts import built_in_passages, text_beside, text_settings
 
 SUBTITLES = """1
 00:00:01,000 --> 00:00:03,500

@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 from tonelark.learn.reading.traces import measures
-from tonelark.reading.skill import judge, load_skill_model
+from tonelark.reading.skill.estimate import judge, load_skill_model
 from tonelark_models.skill_estimators import DYNAMICS
 
 RELEASE = Path(__file__).with_name("release-0.1.0")

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tonelark.learn import augment
-from tonelark.reading.voice import BLOCK, Block, Voice
+from tonelark.reading.syllables.tracker import BLOCK, Block, Voice
 from tonelark.synthesis import syllable
 
 RATE = 16_000

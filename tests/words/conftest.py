@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pytest
 
-from tonelark.reading.passage import read_passage
+from tonelark.languages.english.g2p import PHONES, Pronouncer
+from tonelark.materials.passage import read_passage
 from tonelark.reading.words.follower import Follower
-from tonelark.reading.words.pronounce import PHONES, Pronouncer
-from tonelark.reading.words.recogniser import Ear, Recogniser
-from tonelark.reading.words.verifier import Features
 from tonelark.settings import Settings
+from tonelark.speech.recogniser import Ear, Recogniser
+from tonelark.speech.verifier import Features
 from tonelark.state import no_floats, pack, unpack
 from tonelark_models.verdict import VerdictModel
 

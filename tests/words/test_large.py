@@ -9,7 +9,7 @@ from support.events import annotate, of_type
 from tonelark import Analyzer
 from tonelark.errors import TonelarkError
 from tonelark.reading.words import follower
-from tonelark.reading.words.large import LargeRecogniser
+from tonelark.speech.large import LargeRecogniser
 
 TOKENS = ["<pad>", "|", *"ETAONIHSRDLUMWCFGYPBVK'XJQZ"]
 

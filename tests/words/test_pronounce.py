@@ -3,13 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tonelark.errors import TonelarkError
-from tonelark.reading.passage import read_passage
-from tonelark.reading.words.pronounce import PHONES, Pronouncer, pronounce
+from tonelark.languages.english.g2p import PHONES, Pronouncer
+from tonelark.materials.passage import read_passage
 
 
 def ways(text, overrides=None):
     (word,) = read_passage(text, "en").words
-    return [" ".join(way) for way in pronounce(word, overrides).ways]
+    return [" ".join(way) for way in Pronouncer(overrides or {})(word.spoken).ways]
 
 
 def test_a_dictionary_word_has_all_its_pronunciations():

@@ -9,10 +9,10 @@ from tonelark.analyzer import advance
 from tonelark.errors import TonelarkError
 from tonelark.frames.front_end import measure_whole
 from tonelark.learn.corpora import load
-from tonelark.learn.words import minutes, sentences
-from tonelark.learn.words.swaps import Vocabulary
-from tonelark.reading.words.recogniser import load_recogniser
+from tonelark.speech.recogniser import load_recogniser
 from tonelark_models.storage import SHIPPED
+from training.words import minutes, sentences
+from training.words.swaps import Vocabulary
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 import pytest
 
 from tonelark.events import Word
-from tonelark.reading.words.norms import NORMS, PERCENTILES, percentile
+from tonelark.languages.english.norms import NORMS, PERCENTILES, percentile
 from tonelark.reading.words.scoring import LABEL_OF, total
 
 

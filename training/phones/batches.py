@@ -11,12 +11,12 @@ from torch import Tensor
 
 from tonelark.frames.spectrum import HOP
 from tonelark.learn.corpora import Utterance
-from tonelark.learn.words.swaps import group_of
 from tonelark_models.arrays import Doubles
 from tonelark_models.phones import STRIDE
 from training.phones import augment
 from training.phones.network import DELAY
 from training.phones.speech import Indices, Speech
+from training.words.swaps import group_of
 
 _ROWS, _FRAMES = 16, 512
 _SOURCE_FRAMES = augment.SAMPLES // HOP

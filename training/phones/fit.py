@@ -8,12 +8,12 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
-from tonelark.learn.words.swaps import spoken_by
-from tonelark.reading.words.pronounce import PHONES
+from tonelark.languages.english.g2p import PHONES
 from training import fitting
 from training.phones import augment, batches
 from training.phones.network import PhoneNetwork
 from training.phones.speech import Speech
+from training.words.swaps import spoken_by
 
 _STEPS = 10_000
 _STEP_PHONES = 0.1

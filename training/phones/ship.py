@@ -7,17 +7,17 @@ import numpy as np
 import torch
 
 from tonelark.frames.table import MEL_BANDS
+from tonelark.languages.english.g2p import PHONES
 from tonelark.learn import corpora
-from tonelark.learn.words.swaps import Vocabulary, spoken_by
-from tonelark.reading.words import large
-from tonelark.reading.words.pronounce import PHONES
-from tonelark.reading.words.recogniser import PhoneRecogniser
+from tonelark.speech import large
+from tonelark.speech.recogniser import PhoneRecogniser
 from tonelark_models.phones import normalise
 from tonelark_models.storage import save_model
 from training.phones import augment, letters, tuning
 from training.phones.export import MEMORY, export
 from training.phones.network import DELAY, PhoneNetwork
 from training.phones.verdicts import Heard, fit_verdicts, untrained
+from training.words.swaps import Vocabulary, spoken_by
 
 _SYMBOLS = ["", *PHONES]
 _CONFIG = {"language": "en", "symbols": _SYMBOLS, "delay": DELAY, "memory": MEMORY}

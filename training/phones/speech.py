@@ -19,13 +19,13 @@ from torch import Tensor
 
 from tonelark.frames.spectrum import HOP
 from tonelark.frames.table import STEP
+from tonelark.languages.english.g2p import PHONES
 from tonelark.learn.augment import speech_level
 from tonelark.learn.corpora import Utterance
-from tonelark.learn.words.swaps import expert_scores
-from tonelark.reading.words.pronounce import PHONES
 from tonelark.state import Floats
 from training.fitting import DEVICE
 from training.reading.align import PHONE_CODES
+from training.words.swaps import expert_scores
 
 _WORD_JUMPS, _PHONE_JUMPS = 0.25, 0.005
 """The chance of a jump at each word, and at each phone."""

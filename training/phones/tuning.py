@@ -11,7 +11,7 @@ from tonelark.frames import table
 from tonelark.frames.spectrum import HOP
 from tonelark.learn import corpora
 from tonelark.learn.augment import speech_level
-from tonelark.reading.words.recogniser import Recogniser
+from tonelark.speech.recogniser import Recogniser
 from tonelark.state import Floats
 from training.fitting import DEVICE
 from training.phones import augment, batches

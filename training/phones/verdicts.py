@@ -9,15 +9,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from tonelark.learn.corpora import Utterance
-from tonelark.learn.words.swaps import BADLY_READ, WELL_READ, Vocabulary, expert_scores
-from tonelark.reading.passage import read_passage
-from tonelark.reading.words.aligner import Aligner
-from tonelark.reading.words.attempts import NO_ATTEMPT, Attempt, examine, judge
-from tonelark.reading.words.recogniser import Recogniser
-from tonelark.reading.words.script import Script
-from tonelark.reading.words.verifier import Features, Match
+from tonelark.materials.passage import read_passage
+from tonelark.speech.aligner import Aligner
+from tonelark.speech.attempts import NO_ATTEMPT, Attempt, examine, judge
+from tonelark.speech.recogniser import Recogniser
+from tonelark.speech.script import Script
+from tonelark.speech.verifier import Features, Match
 from tonelark.state import Floats
 from tonelark_models.verdict import VerdictModel
+from training.words.swaps import BADLY_READ, WELL_READ, Vocabulary, expert_scores
 
 ERROR_SHARE = 0.1
 """Of words, in the readings for which the probabilities are calibrated."""

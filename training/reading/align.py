@@ -7,9 +7,9 @@ from typing import Any
 
 from pocketsphinx import Decoder
 
+from tonelark.languages.english.g2p import PHONES, Pronouncer
 from tonelark.learn import corpora
 from tonelark.learn.corpora import Utterance
-from tonelark.reading.words.pronounce import PHONES, Pronouncer
 
 LONGEST_SECONDS = 11
 PHONE_CODES = {phone: code for code, phone in enumerate(PHONES, 1)}

@@ -12,7 +12,7 @@ from torch.nn import functional
 from tonelark.frames.table import MEL_BANDS
 from tonelark.learn import augment
 from tonelark.learn.corpora import Part
-from tonelark.reading.nuclei import AFTER, BEFORE, CURVES, STRIDE
+from tonelark.reading.syllables.nuclei import AFTER, BEFORE, CURVES, STRIDE
 from tonelark_models.storage import save_model
 from training.fitting import DEVICE, export, fit
 from training.reading.rooms import Rooms

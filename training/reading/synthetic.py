@@ -10,8 +10,8 @@ import numpy as np
 from tonelark.audio.files import read_mono
 from tonelark.audio.resample import RATE
 from tonelark.learn.reading.constructions import Take
-from tonelark.reading.passage import read_passage
-from tonelark.reading.texts import built_in_passages
+from tonelark.materials.passage import read_passage
+from tonelark.materials.texts import built_in_passages
 from tonelark.synthesis import Speech, reading
 from training.reading.speakers import Speaker
 

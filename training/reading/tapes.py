@@ -16,7 +16,7 @@ from tonelark.frames.table import MEL_BANDS
 from tonelark.learn import augment
 from tonelark.learn.reading.constructions import Take
 from tonelark.learn.reading.garble import GARBLES
-from tonelark.reading.nuclei import CURVES, NUCLEUS_WIDTH
+from tonelark.reading.syllables.nuclei import CURVES, NUCLEUS_WIDTH
 from tonelark.state import Floats
 from training.parallel import in_parallel
 from training.reading.speakers import Speaker

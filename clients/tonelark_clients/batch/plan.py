@@ -68,7 +68,7 @@ def plan(
 def with_text_beside(recording: Path, options: dict[str, Any]) -> dict[str, Any]:
     if options["mode"] != "reading" or "text" in options:
         return options
-    from tonelark.reading.texts import text_beside, text_settings
+    from tonelark.materials.texts import text_beside, text_settings
 
     beside = text_beside(recording)
     return options | text_settings(beside) if beside else options

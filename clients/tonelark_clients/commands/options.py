@@ -84,13 +84,13 @@ class Analysis:
         if given.pop("passage", None):
             given |= self._built_in_text()
         elif self.text:
-            from tonelark.reading.texts import text_settings
+            from tonelark.materials.texts import text_settings
 
             given |= text_settings(self.text)
         return given
 
     def _built_in_text(self) -> dict[str, str]:
-        from tonelark.reading.texts import built_in_passages
+        from tonelark.materials.texts import built_in_passages
 
         if self.text:
             raise TonelarkError("bad_settings", "Give --text or --passage, but not both.")

@@ -17,7 +17,7 @@ def _read_config(context: Context, path: Path | None) -> None:
     import difflib
     import tomllib
 
-    from tonelark.tables import read_text
+    from tonelark.materials.tables import read_text
 
     context.auto_envvar_prefix = "TONELARK"
     if path is None:

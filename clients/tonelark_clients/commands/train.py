@@ -67,9 +67,9 @@ app.command("reading")(train_reading)
 
 
 def _stored_index(data: Path | None, database: str | None, study: str | None, clips: Path) -> Path:
+    from tonelark.service.retraining.supervisor import write_training_set
     from tonelark.store.streams import StreamFilter
     from tonelark.store.studies import resolve
-    from tonelark.store.training import write_training_set
 
     with open_store(data, database) as store:
         wanted = StreamFilter(study=resolve(store, study).id if study else None, mode="tokens")

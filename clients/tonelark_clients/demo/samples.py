@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tonelark.reading.passage import read_passage
-from tonelark.reading.texts import built_in_passages
+from tonelark.materials.passage import read_passage
+from tonelark.materials.texts import built_in_passages
 from tonelark.synthesis import reading, token_session
 from tonelark.synthesis.vocal_tract import VoiceName
 

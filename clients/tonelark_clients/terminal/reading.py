@@ -6,7 +6,7 @@ from itertools import accumulate
 from rich.text import Text
 
 from tonelark.events import Error, Message, Pause, Sentence, Skill, StreamStart, Summary, Word
-from tonelark.reading.passage import read_passage
+from tonelark.materials.passage import read_passage
 from tonelark_clients.terminal import counted, printable
 
 _STYLES = {

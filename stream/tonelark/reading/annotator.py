@@ -21,14 +21,14 @@ from tonelark.events import (
 )
 from tonelark.frames import STEP, Frames, table
 from tonelark.frames.tracks import seconds_at
-from tonelark.reading import features
+from tonelark.materials.passage import Passage, read_passage
 from tonelark.reading.conditions import Conditions
-from tonelark.reading.nuclei import nuclei_model_name
-from tonelark.reading.passage import Passage, read_passage
-from tonelark.reading.screens import add_mark, cue_screens
-from tonelark.reading.sentences import Reading, Sentences
-from tonelark.reading.skill import Assessment, fluency_inputs, load_skill_model
-from tonelark.reading.voice import BLOCK, LAG, Block, Voice, flushing, scan_all
+from tonelark.reading.sentences.assignment import Reading, Sentences
+from tonelark.reading.sentences.screens import add_mark, cue_screens
+from tonelark.reading.skill import features
+from tonelark.reading.skill.estimate import Assessment, fluency_inputs, load_skill_model
+from tonelark.reading.syllables.nuclei import nuclei_model_name
+from tonelark.reading.syllables.tracker import BLOCK, LAG, Block, Voice, flushing, scan_all
 from tonelark.settings import Settings
 from tonelark.state import Floats, no_floats, pack, unpack
 

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from tonelark.frames import STEP
-from tonelark.reading.voice import BLOCK, Block, Voice
+from tonelark.reading.syllables.tracker import BLOCK, Block, Voice
 
 Trouble = Literal["", "dead", "loud"]
 

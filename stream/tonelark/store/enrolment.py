@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from sqlalchemy import Row, select
 
 from tonelark.errors import TonelarkError
-from tonelark.rosters import Pupil
+from tonelark.materials.rosters import Pupil
 from tonelark.store.database import Store, upsert
 from tonelark.store.schema import new_id, speakers
 from tonelark.store.studies import Study, tidy_name

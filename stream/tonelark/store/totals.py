@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import Connection, select
 
 from tonelark.events import Summary
-from tonelark.reading.words.norms import percentile
+from tonelark.languages.english.norms import percentile
 from tonelark.reading.words.scoring import total
 from tonelark.store.exports import Recording
 from tonelark.store.recordings import load

@@ -7,7 +7,7 @@ import numpy as np
 
 from tonelark.audio.resample import RATE
 from tonelark.errors import TonelarkError
-from tonelark.reading.lexicon import lookup
+from tonelark.languages.english.dictionary import lookup
 from tonelark.synthesis import consonants as c
 from tonelark.synthesis.speech import Segment, Speech, in_a_room
 from tonelark.synthesis.vocal_tract import VOICES, Sound, Voice, VoiceName, render

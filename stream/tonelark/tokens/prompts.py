@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from pypinyin.contrib.tone_convert import to_finals, to_initials, to_tone
 
 from tonelark.errors import TonelarkError
-from tonelark.tables import Row, has_header, parse_list, parse_table
+from tonelark.materials.tables import Row, has_header, parse_list, parse_table
 
 MAX_TAKES = 10_000
 

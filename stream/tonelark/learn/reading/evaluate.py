@@ -19,7 +19,7 @@ from tonelark.learn.reading.scores import (
     rescored,
 )
 from tonelark.learn.reading.traces import Trace, trace
-from tonelark.reading.skill import load_skill_model
+from tonelark.reading.skill.estimate import load_skill_model
 from tonelark_models.skill_estimators import FEATURES, SCHEMES, CategoryDiscovery
 
 Tables = dict[str, list[Scores]]

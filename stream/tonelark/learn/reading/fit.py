@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from tonelark.learn.reading.traces import Trace
-from tonelark.reading.features import Measures
+from tonelark.reading.skill.features import Measures
 from tonelark_models.arrays import Doubles
 from tonelark_models.forest import Forest
 from tonelark_models.skill import CategoryModel, FluencyModel, Linear, as_evidence, as_row

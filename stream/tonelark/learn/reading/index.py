@@ -11,8 +11,8 @@ import numpy as np
 
 from tonelark.errors import TonelarkError
 from tonelark.learn.corpora import OLDEST_CHILD
-from tonelark.reading.texts import text_beside, text_settings
-from tonelark.tables import Row, read_table, read_text
+from tonelark.materials.tables import Row, read_table, read_text
+from tonelark.materials.texts import text_beside, text_settings
 from tonelark_models.skill_estimators import CATEGORIES, CategoryDiscovery
 
 Shares = tuple[float, ...]

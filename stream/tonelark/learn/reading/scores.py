@@ -10,7 +10,7 @@ import numpy as np
 from tonelark.events import Skill
 from tonelark.learn.reading.traces import Trace, measures
 from tonelark.learn.scoring import calibration_error
-from tonelark.reading.skill import judge
+from tonelark.reading.skill.estimate import judge
 from tonelark_models.skill import CategoryModel, FluencyModel
 from tonelark_models.skill_estimators import CATEGORIES
 

@@ -9,8 +9,8 @@ from tonelark.audio.files import read_mono
 from tonelark.errors import TonelarkError
 from tonelark.events import Features, Sentence, Skill
 from tonelark.learn.reading.index import Recording
-from tonelark.reading.features import Measures
-from tonelark.reading.skill import fluency_inputs
+from tonelark.reading.skill.estimate import fluency_inputs
+from tonelark.reading.skill.features import Measures
 from tonelark.state import Floats
 
 

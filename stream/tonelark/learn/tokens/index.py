@@ -12,7 +12,7 @@ import numpy as np
 from tonelark.audio.files import read_mono
 from tonelark.audio.resample import RATE
 from tonelark.errors import TonelarkError
-from tonelark.tables import Row, read_table
+from tonelark.materials.tables import Row, read_table
 from tonelark_models.arrays import Floats, Labels
 from tonelark_models.hierarchy import TARGETS
 

@@ -11,15 +11,15 @@ from msgspec.structs import asdict
 
 from tonelark.events import Word
 from tonelark.frames.table import Frames
-from tonelark.reading.passage import Passage
-from tonelark.reading.words.aligner import Aligner, Alignment
-from tonelark.reading.words.attempts import WAIT_SECONDS
-from tonelark.reading.words.norms import percentile
-from tonelark.reading.words.recogniser import Ear, Recogniser, load_recogniser
+from tonelark.languages.english.norms import percentile
+from tonelark.materials.passage import Passage
+from tonelark.reading.words.marking import Mark, Sheet
 from tonelark.reading.words.scoring import LABEL_OF, Totals
-from tonelark.reading.words.script import Script
-from tonelark.reading.words.sheet import Mark, Sheet
 from tonelark.settings import Settings
+from tonelark.speech.aligner import Aligner, Alignment
+from tonelark.speech.attempts import WAIT_SECONDS
+from tonelark.speech.recogniser import Ear, Recogniser, load_recogniser
+from tonelark.speech.script import Script
 
 _LAG_SECONDS = 0.8
 """A reader may still be finishing one screen this long after the next appears."""

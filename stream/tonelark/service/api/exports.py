@@ -12,12 +12,12 @@ from starlette.responses import Response, StreamingResponse
 from tonelark.errors import TonelarkError
 from tonelark.events import Mode
 from tonelark.service.api.needs import TheStore, ViewedStream, ViewedStudy
+from tonelark.service.retraining.supervisor import training_files
 from tonelark.store.database import Store
 from tonelark.store.exports import Format, export, write_zip
 from tonelark.store.exports.files import safe_name
 from tonelark.store.recordings import file_name, recordings
 from tonelark.store.streams import StreamFilter
-from tonelark.store.training import training_files
 
 router = APIRouter(tags=["Exports"], default_response_class=Response)
 

@@ -6,9 +6,9 @@ import msgspec
 from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel
 
-from tonelark.reading.passage import read_passage
-from tonelark.reading.texts import built_in_passages
-from tonelark.reading.words.pronounce import pronounce
+from tonelark.languages.english.g2p import Pronouncer
+from tonelark.materials.passage import read_passage
+from tonelark.materials.texts import built_in_passages
 from tonelark.service.api.editing import add_routes
 from tonelark.service.api.needs import TEXT_BODY, UploadedText, any_person, permitted
 from tonelark.store.studies import (
@@ -74,7 +74,8 @@ def preview_passage(given: PassageText) -> PassagePreview:
     ]
     followed = passage.words if passage.language == "en" else []
     distinct = {word.text: word for word in followed}
-    said = {text: pronounce(word, given.pronunciations) for text, word in distinct.items()}
+    pronounce = Pronouncer(given.pronunciations or {})
+    said = {text: pronounce(word.spoken) for text, word in distinct.items()}
     guessed = {text: " ".join(way.ways[0]) for text, way in said.items() if way.guessed}
     return PassagePreview(language=passage.language, sentences=sentences, guessed=guessed)
 

@@ -6,11 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter
 
 from tonelark.service.api.needs import ManagedStudy, Paged, TheStore, ViewedStudy, permitted
+from tonelark.service.retraining.supervisor import start_training
 from tonelark.store import erase, schema
 from tonelark.store.models import MODELS, Model, folder_for
 from tonelark.store.records import Page
 from tonelark.store.streams import STREAMS, StreamFilter
-from tonelark.store.training import start_training
 from tonelark.tokens.annotator import tone_label
 from tonelark.tokens.labeller import load_labeller
 

@@ -8,12 +8,12 @@ from fastapi import Depends, Path, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import ColumnElement
 
+from tonelark.materials.tables import decode
 from tonelark.service.access import Access, Action, Caller
 from tonelark.store.database import Store
 from tonelark.store.records import Page, R, Records
 from tonelark.store.streams import STREAMS, Stream
 from tonelark.store.studies import STUDIES, Study
-from tonelark.tables import decode
 
 SendCommand = Callable[[str, dict[str, Any]], Awaitable[None]]
 Forget = Callable[[list[str]], Awaitable[None]]

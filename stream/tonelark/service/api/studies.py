@@ -7,8 +7,8 @@ from pydantic import BaseModel
 
 from tonelark.analyzer import Analyzer
 from tonelark.errors import TonelarkError
-from tonelark.reading.words.norms import NORMS, PERCENTILES
-from tonelark.rosters import parse_roster
+from tonelark.languages.english.norms import NORMS, PERCENTILES
+from tonelark.materials.rosters import parse_roster
 from tonelark.service.api.editing import Changes, add_routes, checked_changes
 from tonelark.service.api.needs import (
     TEXT_BODY,

@@ -5,10 +5,10 @@ from typing import Literal, get_args
 
 from tonelark.errors import TonelarkError
 from tonelark.events import encode_event
+from tonelark.review.recording import Recording
 from tonelark.store.exports.clips import clips, whole_recordings
 from tonelark.store.exports.elan import eaf
 from tonelark.store.exports.files import File, Names, save, write_zip
-from tonelark.store.exports.recording import Recording
 from tonelark.store.exports.sheets import annotation_sheets, class_sheet, contour_sheet
 from tonelark.store.exports.textgrid import textgrid
 

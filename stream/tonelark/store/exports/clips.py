@@ -13,8 +13,8 @@ import soundfile
 from tonelark.audio.files import AudioFile
 from tonelark.errors import TonelarkError
 from tonelark.events import Token
+from tonelark.review.recording import Recording
 from tonelark.store.exports.files import File, Names, safe_name
-from tonelark.store.exports.recording import Recording
 from tonelark.store.exports.sheets import Sheet, token_row
 
 MARGIN = 0.25

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pympi.Elan import Eaf, to_string
 
-from tonelark.store.exports.recording import Recording
+from tonelark.review.recording import Recording
 from tonelark.store.exports.tiers import tiers
 
 _NOT_XML = re.compile(r"[\x00-\x1f\ufffe\uffff]")

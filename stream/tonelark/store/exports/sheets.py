@@ -9,9 +9,9 @@ from msgspec import UNSET
 from msgspec.structs import asdict
 
 from tonelark.events import AudioWarning, Error, Sentence, Skill, Token
+from tonelark.materials.tables import FORMULA_STARTS
+from tonelark.review.recording import Recording, Reviewed
 from tonelark.store.exports.files import File
-from tonelark.store.exports.recording import Recording, Reviewed
-from tonelark.tables import FORMULA_STARTS
 
 _SOURCE = "recording speaker"
 _F0 = [f"f0_{point}" for point in range(1, 11)]

@@ -9,10 +9,10 @@ from praatio.utilities.errors import PraatioException
 from praatio.utilities.textgrid_io import getTextgridAsStr, parseTextgridStr
 
 from tonelark.errors import TonelarkError
+from tonelark.materials.tables import read_text
+from tonelark.review.recording import Recording
 from tonelark.store.exports.files import Names
-from tonelark.store.exports.recording import Recording
 from tonelark.store.exports.tiers import tiers
-from tonelark.tables import read_text
 
 Grid = dict[str, Any]
 """praatio's plain form: `xmin`, `xmax`, and `tiers` with `class`, `name` and `entries`."""

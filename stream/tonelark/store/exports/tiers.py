@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tonelark.events import Pause, Sentence, Syllable, Token
-from tonelark.store.exports.recording import Recording
+from tonelark.review.recording import Recording
 
 
 class Span(NamedTuple):

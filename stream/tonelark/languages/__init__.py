@@ -1,0 +1,1 @@
+"""All that belongs to one language: spoken forms, sounds, syllables and norms."""

@@ -1,0 +1,1 @@
+"""Sentence boundaries, from screens or from the audio."""

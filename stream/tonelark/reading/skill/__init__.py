@@ -1,0 +1,1 @@
+"""The features of a reading, and the estimate of skill that follows from them."""

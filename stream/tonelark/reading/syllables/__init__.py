@@ -1,0 +1,1 @@
+"""Stretches of speech, pauses and syllable nuclei."""

@@ -1,0 +1,1 @@
+"""A recording with its corrections, and its totals. Nothing here knows the database."""

@@ -1,0 +1,180 @@
+"""The likeliest path of a reader through the text: Viterbi search over a moving window of words.
+
+A state waits for one symbol of the script. Costs are in nats above the recogniser's own best
+guess, and capped, so a path can cross any speech at all. The search says only which word was
+attempted when. Whether it was read correctly is for the verifier, which gives the text no credit.
+"""
+
+from functools import lru_cache
+from itertools import takewhile
+from typing import NamedTuple, Self
+
+import numpy as np
+from msgspec import Struct, field
+from numpy.typing import NDArray
+
+from tonelark.speech.script import BLANK, Script
+from tonelark.state import Floats
+
+WORDS_BEHIND, WORDS_AHEAD, _SLACK = 16, 48, 8
+
+WRONG_SYMBOL, EXTRA_SYMBOL, UNSAID_SYMBOL = 3.5, 4.0, 4.5
+"""A wrong one is cheapest, so that other speech uses up the text at its own pace."""
+ANY_SOUND = 1.5
+"""On top of the blank's cost, which is low in unclear speech, for passing over a sound."""
+OTHER_WORD = 5.0
+"""On top of its extra symbols, for speech that stands in for a word without resembling it."""
+PAUSE_IN_WORD = 5.5
+NEW_SCREEN = 2.0
+SKIP, REPEAT, PER_DOUBLING, TO_SENTENCE_START = 7.0, 7.0, 2.5, -2.0
+
+# A token is one integer: its cost above the step and word at which its last word ended. So one
+# `minimum` picks the better path with its history, and no rounding depends on the chunks.
+Tokens = NDArray[np.int64]
+_WORD_BITS, _STEP_BITS = 17, 21
+_UNIT = 1 << (_WORD_BITS + _STEP_BITS)
+_LINK = _UNIT - 1
+_NEVER = 1 << 60
+
+
+def _units(nats: Floats | float) -> Tokens:
+    return np.asarray(nats * 32).astype(np.int64) * _UNIT
+
+
+_OTHER_WORD = _units(OTHER_WORD)
+_REACH = 2 * WORDS_AHEAD
+_DISTANCES = np.arange(-_REACH, _REACH + 1)
+_JUMPS = _units(
+    np.where(_DISTANCES < 0, REPEAT, SKIP) + PER_DOUBLING * np.log2(np.abs(_DISTANCES).clip(1))
+)
+
+
+class Visit(NamedTuple):
+    """An attempt at a word, somewhere after the step `after` and ending at the step `until`."""
+
+    word: int
+    after: int
+    until: int
+
+
+class Search(Struct):
+    step: int
+    """The next step to be heard."""
+    tokens: Tokens
+    """The best path to each state of the window."""
+    first: int
+    stop: int
+    """The window is the words from `first` to before `stop`."""
+    others: Tokens = field(default_factory=lambda: np.zeros(0, np.int64))
+    """For each word, the best path that is saying something else in its place."""
+    endings: dict[int, tuple[int, Tokens]] = field(default_factory=dict)
+    """By recent step, `first` and the best path to finish each word there."""
+
+    @classmethod
+    def begin(cls, script: Script, word: int, bounds: range, step: int = 0) -> Self:
+        search = cls(step, np.array([step << _WORD_BITS]), word, word)
+        search._move(script, *_around(word, bounds))
+        return search
+
+    def enter(self, script: Script, word: int, bounds: range) -> None:
+        """Let the best path go on from this word with the window around it."""
+        best = self.tokens.min() + _units(NEW_SCREEN)
+        self._move(script, *_around(word, bounds))
+        state = script.starts[word] - script.starts[self.first]
+        self.tokens[state] = min(self.tokens[state], best)
+
+    def follow(self, script: Script, bounds: range, settled: int) -> None:
+        """Keep the window around the reader, and among the words that can be seen."""
+        place = max(self.place(script), bounds.start)
+        # A leap ahead may be to a refrain, so the way back to the last settled word stays open.
+        behind = min(max(place - max(settled, self.first), WORDS_BEHIND), WORDS_AHEAD)
+        first, stop = _around(place, bounds, behind)
+        outgrown = self.stop < min(place + WORDS_AHEAD - _SLACK, bounds.stop)
+        if outgrown or abs(first - self.first) > _SLACK or self.first < bounds.start:
+            self._move(script, first, stop)
+
+    def place(self, script: Script) -> int:
+        """The word that the best path is in or waits for."""
+        state = script.starts[self.first] + self.tokens.argmin()
+        return int(script.starts.searchsorted(state, "right")) - 1
+
+    def hear(self, script: Script, costs: Floats, steps: list[int], pauses: list[bool]) -> None:
+        """Take the costs (steps, symbols) of some later steps. A pause closes any word."""
+        symbols, nodes, lasts, words, bonuses, inside = _window(script, self.first, self.stop)
+        blank = costs[:, BLANK, None]
+        sounds = blank > 0
+        advances = _units(np.minimum(costs, np.where(sounds, WRONG_SYMBOL, UNSAID_SYMBOL)))
+        # A symbol may last for several steps.
+        stays = np.minimum(costs, EXTRA_SYMBOL)
+        stays[:, BLANK] = EXTRA_SYMBOL
+        stays = _units(np.minimum(stays, blank + sounds * ANY_SOUND))
+
+        tokens, others = self.tokens, self.others
+        between = tokens[nodes]
+        for step, pause, advance, stay in zip(steps, pauses, advances, stays, strict=True):
+            if idle := stay.item(BLANK):
+                # A shade cheaper than an insertion, so that the word takes all of that speech.
+                others = np.minimum(others, between[:-1] + _OTHER_WORD) + (idle - _UNIT)
+            moved = tokens[:-1] + advance[symbols[1:]]
+            ending = np.minimum(moved[lasts], others)
+            self.endings[step] = self.first, ending
+            moved[lasts] = (ending & ~_LINK) + (words + ((step + 1) << _WORD_BITS))
+            tokens += stay[symbols] + inside if pause else stay[symbols]
+            np.minimum(tokens[1:], moved, out=tokens[1:])
+            between = tokens[nodes]
+            best = int(between.argmin())
+            jumps = _JUMPS[_REACH - best : _REACH - best + len(nodes)] + bonuses
+            tokens[nodes] = between = np.minimum(between, jumps + between[best])
+        least = tokens.min() & ~_LINK
+        self.tokens = np.minimum(tokens - least, _NEVER)
+        self.others = np.minimum(others - least, _NEVER)
+
+    def path(self, since: int, finishing: float) -> list[Visit]:
+        """The words that the best path finished from this step on. Earlier steps are let go.
+
+        A path that has reached the end of the window may cost `finishing` more, and still be best.
+        """
+        for step in list(takewhile(since.__gt__, self.endings)):
+            del self.endings[step]
+        visits = []
+        word, until = _link(min(self.tokens[-1], self.tokens.min() + _units(finishing)))
+        while until in self.endings:
+            first, ending = self.endings[until]
+            earlier, after = _link(ending[word - first])
+            visits.append(Visit(word, after, until))
+            word, until = earlier, after
+        return visits[::-1]
+
+    def _move(self, script: Script, first: int, stop: int) -> None:
+        start, end = script.starts[[first, stop]]
+        self.tokens = _shifted(self.tokens, start - script.starts[self.first], end - start + 1)
+        self.others = _shifted(self.others, first - self.first, stop - first)
+        self.first, self.stop = first, stop
+
+
+def _around(place: int, bounds: range, behind: int = WORDS_BEHIND) -> tuple[int, int]:
+    return max(place - behind, bounds.start), min(place + WORDS_AHEAD, bounds.stop)
+
+
+@lru_cache(maxsize=256)
+def _window(script: Script, first: int, stop: int) -> tuple[Tokens, ...]:
+    """The symbol that leads to each state; the states between words, and those that end them;
+    the words' links; and what it costs to jump to each word, and to pause in each state."""
+    starts = script.starts[first : stop + 1]
+    symbols, nodes = np.append(BLANK, script.chain[starts[0] : starts[-1]]), starts - starts[0]
+    bonuses = script.opens_sentence[first : stop + 1] * _units(TO_SENTENCE_START)
+    bonuses[-1] = _NEVER
+    inside = np.full(len(symbols), _units(PAUSE_IN_WORD))
+    inside[nodes] = 0
+    return symbols, nodes, nodes[1:] - 1, np.arange(first + 1, stop + 1), bonuses, inside
+
+
+def _link(token: np.int64) -> tuple[int, int]:
+    """The last word that a path finished and when, where the word is -1 at the start."""
+    step, word = divmod(int(token) & _LINK, 1 << _WORD_BITS)
+    return word - 1, step - 1
+
+
+def _shifted(tokens: Tokens, shift: int, length: int) -> Tokens:
+    moved: Tokens = np.append(tokens, _NEVER)[(np.arange(length) + shift).clip(-1, len(tokens))]
+    return moved
