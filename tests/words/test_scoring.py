@@ -1,8 +1,10 @@
 import pytest
 
 from tonelark.events import Word
-from tonelark.languages.english.norms import NORMS, PERCENTILES, percentile
+from tonelark.languages import language
 from tonelark.reading.words.scoring import LABEL_OF, total
+
+ENGLISH = language("en")
 
 
 def word(index, miscue, error):
@@ -43,10 +45,21 @@ def test_nothing_read_has_no_rate():
     ],
 )
 def test_percentiles_come_from_the_published_table(wcpm, grade, season, expected):
-    assert percentile(wcpm, grade, season) == expected
+    assert ENGLISH.percentile(wcpm, grade, season) == expected
 
 
 def test_every_norm_rises_with_its_percentile():
-    for grade, seasons in NORMS.items():
+    for grade, seasons in ENGLISH.norms.rates.items():
         for season, rates in seasons.items():
-            assert tuple(percentile(rate, grade, season) for rate in rates) == PERCENTILES
+            assert [ENGLISH.percentile(rate, grade, season) for rate in rates] == [
+                10,
+                25,
+                50,
+                75,
+                90,
+            ]
+
+
+@pytest.mark.parametrize("code", ["es", "zh", "und"])
+def test_english_norms_rank_no_other_language(code):
+    assert language(code).percentile(112, 3, "spring") is None

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
+from tonelark import languages
 from tonelark.errors import TonelarkError
-from tonelark.languages.english.dictionary import lookup
-from tonelark.languages.spoken import ABBREVIATIONS, TITLES, spoken_elsewhere, spoken_english
-from tonelark.languages.syllables import HAN, count_syllables
+from tonelark.languages import Language, SentenceCues
+from tonelark.languages.syllables import HAN
 
 # Python's \w leaves out vowel signs and other combining marks.
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0e4e\u200c\u200d"
@@ -24,23 +24,6 @@ _LIST_NUMBER = re.compile(r"\(?\d{1,3}[.)] (?=\S)")
 _OWN_COUNT = re.compile(r" ?\{(\d{1,5})\}$")
 _FULL_STOP = re.compile("[.!?…。！？।॥|؟۔]")
 _OPENERS = "“‘«「『（(¿¡"
-_WHO_SAID = re.compile(r"(?:[A-Z]\S* ){1,2}(?:said|asked|cried|shouted|called|yelled|whispered)\b")
-_SENTENCE_STARTERS = {"I", "He", "She", "It", "We", "You", "They", "The", "There", "Then", "This"}
-
-_LANGUAGE_NAMES = {
-    "english": "en",
-    "eng": "en",
-    "chinese": "zh",
-    "mandarin": "zh",
-    "hindi": "hi",
-    "spanish": "es",
-    "french": "fr",
-    "german": "de",
-}
-_SCRIPTS = {"LATIN": "en", "DEVANAGARI": "hi", "CJK": "zh", "HANGUL": "ko", "CYRILLIC": "ru"}
-UNKNOWN_LANGUAGE = "und"
-_LEAST_ENGLISH = 0.65
-"""Of distinct words in the dictionary, which holds many Spanish and French ones too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,19 +66,17 @@ def read_passage(
 
 
 @lru_cache(maxsize=16)
-def _read(
-    text: str | tuple[str, ...], language: str | None, counts: tuple[int, ...] | None
-) -> Passage:
+def _read(text: str | tuple[str, ...], code: str | None, counts: tuple[int, ...] | None) -> Passage:
+    typed = [_tidy(line) for line in (text.splitlines() if isinstance(text, str) else text)]
+    written = {word[0] for line in typed for word in _find_words(line)}
+    language = languages.language(code) if code else languages.guess(written)
     if isinstance(text, str):
-        typed = [each for line in text.splitlines() for each in _sentences(_tidy(line))]
-    else:
-        typed = [_tidy(each) for each in text]
+        typed = [each for line in typed for each in _sentences(line, language.cues)]
     sentences = [_OWN_COUNT.sub("", each) for each in typed]
-    split = [list(_words(each)) for each in sentences]
+    split = [list(_words(each, language.cues)) for each in sentences]
     distinct = {word for words in split for word, _ in words}
     if not distinct:
         raise TonelarkError("bad_text", "The text has no words. Give the passage that is read.")
-    language = _language_code(language) if language else _guess_language(distinct)
     said = {word: _say(word, language) for word in distinct}
     words = [
         PassageWord(word, piece, *said[word], index)
@@ -113,7 +94,7 @@ def _read(
             f"syllables has {len(counts)} counts, but the text has {len(sentences)} sentences.",
         )
     bounds = list(accumulate(map(len, split), initial=0))
-    return Passage(language, sentences, words, bounds, list(counts))
+    return Passage(language.code, sentences, words, bounds, list(counts))
 
 
 def _tidy(line: str) -> str:
@@ -131,46 +112,57 @@ def _cut_between(line: str, word: re.Match[str], following: re.Match[str]) -> in
     return word.end() + (gap.rfind(" ") + 1 or len(gap.rstrip(_OPENERS)))
 
 
-def _sentences(line: str) -> list[str]:
+def _sentences(line: str, cues: SentenceCues) -> list[str]:
     words = _find_words(line)
     if not words or _OWN_COUNT.search(line):
         return [line] if words else []
-    cuts = [_cut_between(line, *pair) for pair in pairwise(words) if _ends_sentence(line, *pair)]
+    cuts = [
+        _cut_between(line, *pair) for pair in pairwise(words) if _ends_sentence(line, *pair, cues)
+    ]
     return [line[start:stop].strip() for start, stop in pairwise([0, *cuts, len(line)])]
 
 
-def _ends_sentence(line: str, word: re.Match[str], following: re.Match[str]) -> bool:
+def _ends_sentence(
+    line: str, word: re.Match[str], following: re.Match[str], cues: SentenceCues
+) -> bool:
     gap, text, lower_next = line[word.end() : following.start()], word[0], following[0][0].islower()
     if text.endswith(".") and gap == " ":
-        return text.lower() in ("a.m.", "p.m.") and following[0].istitle()
+        return text.lower() in cues.times and following[0].istitle()
     if not _FULL_STOP.search(gap):
         return False
     if gap.strip() == ".":
         is_initial = len(text) == 1 and text.isupper() and text != "I" and not lower_next
-        if text.lower() in TITLES or is_initial:
-            return following[0] in _SENTENCE_STARTERS
-        if text.lower() in (*ABBREVIATIONS, "no") and following[0][0].isdigit():
+        if text.lower() in cues.titles or is_initial:
+            return following[0] in cues.starters
+        if (
+            text.lower() in (*cues.abbreviations, *cues.before_numbers)
+            and following[0][0].isdigit()
+        ):
             return False
-        return not (lower_next and (gap == "." or text.lower() in ABBREVIATIONS))
+        return not (lower_next and (gap == "." or text.lower() in cues.abbreviations))
     quoted = re.search("[!?][\"”’']", gap)
     return not (
         (lower_next and (quoted or re.search(r"\.\.|…|\)|,", gap)))
-        or (quoted and gap.endswith(" ") and _WHO_SAID.match(line, following.start()))
+        or (
+            quoted
+            and gap.endswith(" ")
+            and re.compile(cues.who_said).match(line, following.start())
+        )
     )
 
 
-def _words(sentence: str) -> Iterator[tuple[str, str]]:
+def _words(sentence: str, cues: SentenceCues) -> Iterator[tuple[str, str]]:
     """Each word and its piece."""
     words = _find_words(sentence)
     cuts = [0, *(_cut_between(sentence, *pair) for pair in pairwise(words)), len(sentence)]
     for word, (start, stop) in zip(words, pairwise(cuts), strict=False):
-        shortened = word[0].lower() in TITLES and sentence.startswith(".", word.end())
+        shortened = word[0].lower() in cues.titles and sentence.startswith(".", word.end())
         yield word[0] + "." * shortened, sentence[start:stop]
 
 
-def _say(word: str, language: str) -> tuple[tuple[str, ...], int]:
-    spoken = spoken_english(word) if language == "en" else spoken_elsewhere(word, language)
-    return spoken, sum(count_syllables(each, language) for each in spoken)
+def _say(word: str, language: Language) -> tuple[tuple[str, ...], int]:
+    spoken = language.spoken(word)
+    return spoken, sum(map(language.syllables, spoken))
 
 
 def _expected(sentence: str, syllables: list[int]) -> int:
@@ -183,23 +175,3 @@ def _expected(sentence: str, syllables: list[int]) -> int:
             "End each line with its count, like {7}, or give `syllables`.",
         )
     return sum(syllables)
-
-
-def _language_code(language: str) -> str:
-    name = re.split("[-_ ]", language.strip().casefold())[0]
-    return _LANGUAGE_NAMES.get(name, name)
-
-
-def _guess_language(words: set[str]) -> str:
-    written = sorted(word for word in words if word[0].isalpha())
-    scripts = [unicodedata.name(char, "?").split()[0] for char in "".join(written) or "a"]
-    language = _SCRIPTS.get(max(sorted(set(scripts)), key=scripts.count), UNKNOWN_LANGUAGE)
-    common = [word for word in written if not word.istitle()]
-    if language == "en" and len(common) >= 5:
-        known = sum(
-            word.replace("’", "'").isascii() and all(map(lookup, spoken_english(word)))
-            for word in common
-        )
-        if known < _LEAST_ENGLISH * len(common):
-            return UNKNOWN_LANGUAGE
-    return language

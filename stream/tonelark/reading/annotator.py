@@ -21,6 +21,7 @@ from tonelark.events import (
 )
 from tonelark.frames import STEP, Frames, table
 from tonelark.frames.tracks import seconds_at
+from tonelark.languages import language
 from tonelark.materials.passage import Passage, read_passage
 from tonelark.reading.conditions import Conditions
 from tonelark.reading.sentences.assignment import Reading, Sentences
@@ -292,7 +293,7 @@ def _passage(settings: Settings) -> Passage | None:
 
 
 def _follower(passage: Passage | None, settings: Settings) -> "Follower | None":
-    if not (passage and settings.words and passage.language == "en"):
+    if not (passage and settings.words and language(passage.language).symbols):
         return None
     from tonelark.reading.words.follower import Follower
 

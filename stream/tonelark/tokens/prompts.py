@@ -5,12 +5,11 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-import pypinyin
 from msgspec import Struct
 from msgspec.structs import replace
-from pypinyin.contrib.tone_convert import to_finals, to_initials, to_tone
 
 from tonelark.errors import TonelarkError
+from tonelark.languages import Language, language
 from tonelark.materials.tables import Row, has_header, parse_list, parse_table
 
 MAX_TAKES = 10_000
@@ -19,10 +18,6 @@ _SOURCE = "The prompt list"
 _SHOWN = "prompt|text|character|characters|hanzi|word|stimulus|prompts|words|汉字"
 _SPOKEN = "pinyin|syllable|syllables|拼音"
 _DETAILS = ("tone|声调", "style|speaking style|condition", "repetitions|repeats|reps|repeat")
-# Macron, acute, caron and grave; a breve is how many keyboards make do for the caron.
-_MARKS = {"\u0304": 1, "\u0301": 2, "\u030c": 3, "\u0306": 3, "\u0300": 4}
-_SIBILANTS = {"z", "c", "s", "zh", "ch", "sh", "r"}
-_ONE_SYLLABLE = "Write one syllable, such as mǎ, ma3 or 马."
 
 
 class Prompt(Struct, frozen=True):
@@ -38,15 +33,16 @@ class Prompt(Struct, frozen=True):
     repetitions: int | None = None
 
 
-def parse_prompts(text: str) -> list[Prompt]:
-    """A table with a `prompt` or `pinyin` column, or just syllables."""
+def parse_prompts(text: str, code: str = "zh") -> list[Prompt]:
+    """A table with a `prompt` or `pinyin` column, or just syllables, in this language."""
+    spoken = language(code)
     if has_header(text, (_SHOWN, _SPOKEN)):
         rows = parse_table(text, (), (_SHOWN, _SPOKEN, *_DETAILS), _SOURCE)
     else:
-        rows = [item for row in parse_list(text, "prompt", _SOURCE) for item in _items(row)]
+        rows = [item for row in parse_list(text, "prompt", _SOURCE) for item in _items(row, spoken)]
     _require_at_most(len(rows))
     styles = {_style_key(row): row["style"] for row in reversed(rows)}
-    return [_prompt(row, styles[_style_key(row)] or None) for row in rows]
+    return [_prompt(row, styles[_style_key(row)] or None, spoken) for row in rows]
 
 
 def schedule(
@@ -90,51 +86,32 @@ def _style_key(row: Row) -> str:
     return " ".join(unicodedata.normalize("NFKC", row["style"]).casefold().split()).rstrip(".。")
 
 
-def _items(row: Row) -> Iterator[Row]:
+def _items(row: Row, spoken: Language) -> Iterator[Row]:
     """A typed line: several syllables, or a character with its pinyin."""
     words = re.findall(r"[^\s,;|()，；、（）]+", row["prompt"])
-    if len(words) == 2 and sum(map(_is_character, words)) == 1:
-        pinyin, character = sorted(words, key=_is_character)
+    if len(words) == 2 and sum(map(spoken.is_character, words)) == 1:
+        pinyin, character = sorted(words, key=spoken.is_character)
         yield Row({"prompt": character, "pinyin": pinyin}, row.line, row.source, row.folder)
     else:
         yield from (Row({"prompt": word}, row.line, row.source, row.folder) for word in words)
 
 
-def _is_character(word: str) -> bool:
-    return unicodedata.name(word[0], "").startswith("CJK")
-
-
-def _prompt(row: Row, style: str | None) -> Prompt:
+def _prompt(row: Row, style: str | None, spoken: Language) -> Prompt:
     column = "pinyin" if row["pinyin"] else "prompt"
-    letters, tone = _syllable(row, column)
+    if not (syllable := spoken.read_syllable(row[column])):
+        raise row.error(column, spoken.prompt_hint)
+    letters, vowel, tone = syllable
     if (listed := row.integer("tone")) is not None:
-        if not 0 <= listed <= 5 or tone not in (None, listed):
-            raise row.error("tone", f"Write 1 to 4, to agree with '{row[column]}'.")
+        # The neutral tone is written as 0, or as the number after the last.
+        if not 0 <= listed <= len(spoken.tones) + 1 or tone not in (None, listed):
+            raise row.error(
+                "tone", f"Write 1 to {len(spoken.tones)}, to agree with '{row[column]}'."
+            )
         tone = listed
-    tone = tone if tone in (1, 2, 3, 4) else None
+    tone = tone if tone in spoken.tones else None
     repetitions = row.integer("repetitions")
     if repetitions is not None and repetitions < 1:
         raise row.error("repetitions", "Write 1 or more, or delete the row.")
-    vowel = to_finals(letters, strict=True)
-    if vowel == "i" and to_initials(letters) in _SIBILANTS:
-        vowel = "ii"
-    pinyin = to_tone(f"{letters}{tone or ''}").replace("v", "ü")
-    shown = row["prompt"] if row["pinyin"] or _is_character(row["prompt"]) else ""
-    return Prompt(shown or pinyin, pinyin, vowel, tone, style, repetitions)
-
-
-def _syllable(row: Row, column: str) -> tuple[str, int | None]:
-    """Plain letters with v for ü, and the tone. A character has its commonest reading."""
-    written = " ".join(pypinyin.lazy_pinyin(row[column][:20], style=pypinyin.Style.TONE3))
-    parts = unicodedata.normalize("NFKD", written).casefold().replace("ɑ", "a")
-    tones = {_MARKS[mark] for mark in parts if mark in _MARKS}
-    bare = re.sub("u[\u0308:]", "v", "".join(part for part in parts if part not in _MARKS))
-    match = re.fullmatch(r"((?:[zcs]h|[b-df-hj-np-tw-z])?[aeiouv]+(?:ng?|r)?) ?([0-5])?", bare)
-    if match and match[2]:
-        tones.add(int(match[2]))
-    if not match or len(tones) > 1:
-        raise row.error(column, _ONE_SYLLABLE)
-    letters = re.sub("^([ln])ue", r"\1ve", re.sub("^([jqxy])v", r"\1u", match[1]))
-    if not to_finals(letters, strict=True):
-        raise row.error(column, _ONE_SYLLABLE)
-    return letters, next(iter(tones), None)
+    spelled = spoken.spell(letters, tone)
+    shown = row["prompt"] if row["pinyin"] or spoken.is_character(row["prompt"]) else ""
+    return Prompt(shown or spelled, spelled, vowel, tone, style, repetitions)

@@ -1,7 +1,5 @@
 """Hasbrouck and Tindal's 2017 norms for self-paced oral reading in English."""
 
-import numpy as np
-
 PERCENTILES = (10, 25, 50, 75, 90)
 NORMS: dict[int, dict[str, tuple[int, ...]]] = {
     1: {"winter": (9, 16, 29, 59, 97), "spring": (18, 34, 60, 91, 116)},
@@ -35,13 +33,6 @@ NORMS: dict[int, dict[str, tuple[int, ...]]] = {
 
 
 def percentile(wcpm: float | None, grade: int | None, season: str | None = None) -> float | None:
-    """From 1 to 99, or None where there is no norm. Without a season, the middle of the year.
+    from tonelark.languages import language
 
-    It is linear between the published points, and an extrapolation outside them.
-    """
-    season = "autumn" if season == "fall" else season or "winter"
-    norm = NORMS.get(grade or 0, {}).get(season)
-    if wcpm is None or norm is None:
-        return None
-    rates = (max(2 * norm[0] - norm[2], 0), *norm, 2 * norm[-1] - norm[-2])
-    return float(np.interp(wcpm, rates, (1, *PERCENTILES, 99)).round())
+    return language("en").percentile(wcpm, grade, season)
