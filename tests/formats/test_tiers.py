@@ -6,8 +6,8 @@ import pytest
 from pympi.Elan import Eaf
 
 from tonelark import TonelarkError
+from tonelark.materials.textgrids import read_intervals
 from tonelark.store.exports import Recording, export, save
-from tonelark.store.exports.textgrid import read_intervals
 
 LIST_LABELS = """
 Read from file: "{path}"

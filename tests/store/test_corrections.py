@@ -3,6 +3,9 @@ import io
 import zipfile
 from itertools import compress
 
+import pytest
+from msgspec.structs import replace
+
 from support.stored import TAKE, bearer, noise, numbered, put, reading_events, token_events
 from tonelark.learn.tokens.index import read_index
 from tonelark.store import journal, keys, schema
@@ -108,6 +111,35 @@ def test_a_retake_is_numbered_and_overwrites_nothing(store, api):
     assert [take["verdict"] for take in takes] == ["clipped", "kept", "kept"]
     exported = rows(api.get(f"{stream}/export?format=csv"))
     assert [row["prompt"] + row["take"] for row in exported] == ["妈1", "妈1", "妈2"]
+
+
+@pytest.mark.parametrize(
+    ("heard", "prompt", "given", "verdict"),
+    [
+        ({}, {}, {}, "kept"),
+        ({"clipped": True, "review": True}, {"tone": 2}, {}, "clipped"),
+        ({"review": True}, {"tone": 2}, {}, "unsure"),
+        ({}, {"tone": 2}, {}, "mismatch"),
+        ({"tone": "1"}, {}, {}, "kept"),
+        ({"tone": 4}, {"tone": None}, {}, "kept"),
+        ({}, {"vowel": "i"}, {}, "mismatch"),
+        ({}, {"vowel": "i"}, {"compare": ["tone"]}, "kept"),
+        ({}, {}, {"verdict": "unsure"}, "unsure"),
+    ],
+)
+def test_the_service_judges_a_take(sqlite_store, sqlite_api, heard, prompt, given, verdict):
+    events = token_events()
+    events[1] = replace(events[1], **heard)
+    tokens = f"/v1/streams/{put(sqlite_store, events)}/tokens"
+    turn = {"prompt": TAKE["prompt"] | prompt, "item": 0, "repetition": 1} | given
+    take = sqlite_api.put(f"{tokens}/0/take", json=turn).json()
+    assert (take["verdict"], take["take"]) == (verdict, 1)
+    assert sqlite_api.get(tokens).json()[0]["take"] == take
+
+
+def test_a_take_of_no_token_cannot_be_judged(sqlite_store, sqlite_api):
+    take = f"/v1/streams/{put(sqlite_store, token_events())}/tokens/7/take"
+    assert sqlite_api.put(take, json=TAKE | {"verdict": None}).status_code == 404
 
 
 def test_a_streaming_key_adds_takes_to_its_own_stream(sqlite_store, sqlite_api):

@@ -9,7 +9,7 @@ from tonelark.store import keys, recorders
 from tonelark.store.database import Store
 from tonelark.store.models import MODELS, Model
 from tonelark.store.streams import STREAMS
-from tonelark.store.studies import PASSAGES, SCRIPTS, STUDIES, Passage, Script, Study
+from tonelark.store.studies import PASSAGES, PROMPT_LISTS, STUDIES, Passage, PromptList, Study
 
 PRIVATE = "Private"
 PROMPT = {"text": PRIVATE, "pinyin": "mā", "vowel": "a"}
@@ -39,7 +39,9 @@ class School:
             "streams": stream,
             "speakers": STREAMS.get(store, stream).speaker_id,
             "passages": PASSAGES.add(store, Passage(study=study, title=PRIVATE, text="Go.")).id,
-            "scripts": SCRIPTS.add(store, Script(study=study, title=PRIVATE, prompts=[PROMPT])).id,
+            "scripts": PROMPT_LISTS.add(
+                store, PromptList(study=study, title=PRIVATE, prompts=[PROMPT])
+            ).id,
             "models": MODELS.add(store, Model(study=study, tokens=0, speaker_ids=[])).id,
             "keys": key.id,
         }

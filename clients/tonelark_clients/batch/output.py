@@ -104,7 +104,7 @@ def deliver(batch: Batch, destination: Destination, processes: int | None) -> bo
         elif destination.format == "jsonl":
             _print_events(outcomes)
         else:
-            _print_sheet(outcomes, destination.format)
+            _print_csv(outcomes, destination.format)
     if saved:
         many = f"{len(saved)} files under {destination.out or batch.root}"
         tell(f"Wrote {saved[0] if len(saved) == 1 else many}")
@@ -135,11 +135,11 @@ def _print_events(outcomes: Outcomes) -> None:
         sys.stdout.buffer.flush()
 
 
-def _print_sheet(outcomes: Outcomes, format: str) -> None:
+def _print_csv(outcomes: Outcomes, format: str) -> None:
     from tonelark.store.exports import export
 
-    if sheet := next(export(_recordings(outcomes, format), format), None):
-        sys.stdout.buffer.write(sheet.content.decode("utf-8-sig").encode())
+    if file := next(export(_recordings(outcomes, format), format), None):
+        sys.stdout.buffer.write(file.content.decode("utf-8-sig").encode())
         sys.stdout.buffer.flush()
 
 

@@ -29,7 +29,7 @@ class Job:
         """The batch's options, and what the files beside the recording add to them."""
         settings = with_text_beside(self.path, self.options)
         if self.textgrid:
-            from tonelark.store.exports.textgrid import read_intervals
+            from tonelark.materials.textgrids import read_intervals
 
             return settings | {"intervals": read_intervals(self.textgrid, self.tier)}
         return settings

@@ -19,7 +19,7 @@ from tonelark_clients.batch.plan import Job, as_text
 
 Results = Iterator[Iterator[Message]]
 """Each job's events. Read one job's to their end before asking for the next."""
-Progress = Callable[[float], None]
+OnProgress = Callable[[float], None]
 """Told what share of a file has just been done."""
 
 _LARGEST_SHARE = 16
@@ -27,10 +27,10 @@ _LARGEST_SHARE = 16
 
 
 def unwatched(_share: float) -> None:
-    """The `Progress` of work that nobody watches."""
+    """The `OnProgress` of work that nobody watches."""
 
 
-def analyse(job: Job, progress: Progress = unwatched) -> Iterator[Message]:
+def analyse(job: Job, progress: OnProgress = unwatched) -> Iterator[Message]:
     """One recording's events. The last is its `summary`, or an `error`."""
     analyzer, left = None, 1.0
     try:
@@ -59,7 +59,7 @@ def analyse(job: Job, progress: Progress = unwatched) -> Iterator[Message]:
 
 
 @contextmanager
-def working(jobs: Sequence[Job], processes: int | None, progress: Progress) -> Iterator[Results]:
+def working(jobs: Sequence[Job], processes: int | None, progress: OnProgress) -> Iterator[Results]:
     processes = min(processes or _cores(), len(jobs))
     # Collecting would copy the libraries' pages into each process, and slow the exit.
     gc.freeze()
@@ -94,7 +94,7 @@ def _spool(job: Job, spool: Path) -> Path:
     return spool
 
 
-def _unspool(spool: Path, progress: Progress) -> Iterator[Message]:
+def _unspool(spool: Path, progress: OnProgress) -> Iterator[Message]:
     with spool.open("rb") as file:
         yield from map(decode_event, file)
     spool.unlink()

@@ -67,7 +67,7 @@ app.command("reading")(train_reading)
 
 
 def _stored_index(data: Path | None, database: str | None, study: str | None, clips: Path) -> Path:
-    from tonelark.service.retraining.supervisor import write_training_set
+    from tonelark.service.retraining.training_set import write_training_set
     from tonelark.store.streams import StreamFilter
     from tonelark.store.studies import resolve
 

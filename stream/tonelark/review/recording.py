@@ -1,4 +1,4 @@
-"""What every export starts from: one stream's events, with people's corrections applied."""
+"""What review and exports start from: one stream's events, with people's corrections applied."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,11 +8,13 @@ from typing import Any, BinaryIO, Generic, Literal, TypeVar
 
 from msgspec.structs import replace
 
+from tonelark.errors import TonelarkError
 from tonelark.events import Message, Mode, StreamStart, Summary, Token, Word
 
 E = TypeVar("E", bound=Message)
 Item = TypeVar("Item", Token, Word)
-Fields = Mapping[str, Any]
+Kind = Literal["token", "word"]
+Values = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Reviewed(Generic[Item]):
 
     now: Item
     model: Item
-    correction: Fields | None
+    correction: Values | None
     """None until a person has listened."""
 
     @property
@@ -42,9 +44,9 @@ class Recording:
     name: str | PurePath
     """What its files are called. A path keeps its folders."""
     events: Sequence[Message]
-    corrections: Mapping[tuple[Literal["token", "word"], int], Fields] = field(default_factory=dict)
+    corrections: Mapping[tuple[Kind, int], Values] = field(default_factory=dict)
     """By type and index: the fields that a person set, and `discarded` or `said`."""
-    takes: Mapping[int, Fields] = field(default_factory=dict)
+    takes: Mapping[int, Values] = field(default_factory=dict)
     """By token index: the `prompt` on screen, its `repetition`, `style`, `take` and `verdict`."""
     audio: Path | BinaryIO | None = None
     textgrid: Path | None = None
@@ -90,6 +92,12 @@ class Recording:
     def words(self) -> list[Reviewed[Word]]:
         return self._reviewed("word", self.of(Word))
 
+    def token(self, index: int) -> Reviewed[Token]:
+        return _find(self.all_tokens, "token", index)
+
+    def word(self, index: int) -> Reviewed[Word]:
+        return _find(self.words, "word", index)
+
     def prompt_text(self, index: int) -> str | None:
         return self.takes[index]["prompt"]["text"] if index in self.takes else None
 
@@ -97,7 +105,7 @@ class Recording:
         passage = (self.opening.passage if self.opening else None) or []
         return passage[index] if index < len(passage) else None
 
-    def _reviewed(self, kind: Literal["token", "word"], events: list[Item]) -> list[Reviewed[Item]]:
+    def _reviewed(self, kind: Kind, events: list[Item]) -> list[Reviewed[Item]]:
         items = []
         for index, event in sorted({event.index: event for event in events}.items()):
             correction = self.corrections.get((kind, index))
@@ -106,3 +114,10 @@ class Recording:
             now = replace(event, **{name: changes[name] for name in fields})
             items.append(Reviewed(now, event, correction))
         return items
+
+
+def _find(items: list[Reviewed[Item]], kind: Kind, index: int) -> Reviewed[Item]:
+    for item in items:
+        if item.now.index == index:
+            return item
+    raise TonelarkError("not_found", f"This stream has no {kind} {index}.")

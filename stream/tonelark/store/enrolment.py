@@ -9,9 +9,10 @@ from sqlalchemy import Row, select
 
 from tonelark.errors import TonelarkError
 from tonelark.materials.rosters import Pupil
+from tonelark.review.fields import tidy_name
 from tonelark.store.database import Store, upsert
 from tonelark.store.schema import new_id, speakers
-from tonelark.store.studies import Study, tidy_name
+from tonelark.store.studies import Study
 
 
 class Enrolled(BaseModel):

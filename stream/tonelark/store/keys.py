@@ -9,10 +9,10 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, select
 
+from tonelark.review.fields import Fields, Name
 from tonelark.store.database import Store
-from tonelark.store.records import Fields, Records
+from tonelark.store.records import Records
 from tonelark.store.schema import join_codes, keys, new_id, now, sign_ins
-from tonelark.store.studies import Name
 
 Role = Literal["stream", "view", "admin", "tablet"]
 

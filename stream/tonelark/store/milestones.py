@@ -6,10 +6,10 @@ from typing import Any
 from sqlalchemy import Connection, func, literal, select
 
 from tonelark.events import Annotation, Error, Skill, StreamStart, Summary
+from tonelark.store.review import close_totals
 from tonelark.store.schema import checkpoints, now, streams
 from tonelark.store.streams import Head
 from tonelark.store.studies import speaker_named
-from tonelark.store.totals import update_totals
 
 _TITLE_CHARACTERS = 60
 _EARLIEST = datetime(2026, 1, 1, tzinfo=UTC)
@@ -37,7 +37,7 @@ def note(db: Connection, head: Head, event: Annotation) -> None:
             state = "ended" if isinstance(event, Summary) else "failed"
             _set(db, head.id, state=state, ended_at=now())
             db.execute(checkpoints.delete().where(checkpoints.c.stream == head.id))
-            update_totals(db, head.id)
+            close_totals(db, head.id)
 
 
 def _believable(time: datetime) -> datetime:

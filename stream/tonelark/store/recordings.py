@@ -1,7 +1,7 @@
 """Stored streams as the `Recording`s that exports and review start from."""
 
 import io
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -11,9 +11,10 @@ import msgspec
 from sqlalchemy import Connection, select
 
 from tonelark.events import Message, Summary, decode_event
+from tonelark.review.recording import Recording
+from tonelark.review.takes import numbered
 from tonelark.store.audio import KeptAudio
 from tonelark.store.database import Store
-from tonelark.store.exports import Recording
 from tonelark.store.schema import corrections, events, takes
 from tonelark.store.streams import STREAMS, Stream, StreamFilter
 
@@ -61,21 +62,10 @@ def load(db: Connection, streams: Sequence[str], types: Collection[str] = ()) ->
     corrected: dict[str, dict[Any, Any]] = defaultdict(dict)
     for row in db.execute(select(corrections).where(corrections.c.stream.in_(streams))).mappings():
         corrected[row["stream"]][row["type"], row["index"]] = row["fields"]
-    taken = load_takes(db, streams)
-    return [Recording(each, found[each], corrected[each], taken[each]) for each in streams]
-
-
-def load_takes(db: Connection, streams: Sequence[str]) -> dict[str, dict[int, dict[str, Any]]]:
-    """By stream and token. A retake is a later token for the same turn, so none is overwritten."""
-    taken: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
-    tries: Counter[tuple[object, ...]] = Counter()
-    query = select(takes).where(takes.c.stream.in_(streams)).order_by(*takes.primary_key)
-    for take in map(dict, db.execute(query).mappings()):
-        stream, index = take.pop("stream"), take.pop("index")
-        turn = stream, take["item"], take["repetition"], take["style"]
-        tries[turn] += 1
-        taken[stream][index] = take | {"take": tries[turn]}
-    return taken
+    taken: dict[str, dict[int, Any]] = defaultdict(dict)
+    for take in map(dict, db.execute(select(takes).where(takes.c.stream.in_(streams))).mappings()):
+        taken[take.pop("stream")][take.pop("index")] = take
+    return [Recording(id, found[id], corrected[id], numbered(taken[id])) for id in streams]
 
 
 def _with_totals(recording: Recording, stream: Stream) -> Sequence[Message]:

@@ -9,18 +9,11 @@ from itertools import starmap
 from typing import Any, Generic, TypeVar
 
 import msgspec
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Connection, Select, Table, exc, literal, select, tuple_
 
 from tonelark.errors import TonelarkError
 from tonelark.store.database import Store
-
-
-class Fields(BaseModel):
-    """What a user gives for a record."""
-
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
 
 R = TypeVar("R", bound=BaseModel)
 

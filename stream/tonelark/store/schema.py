@@ -22,6 +22,8 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
+from tonelark.review.fields import without_nul
+
 DEFAULT_STUDY = "default"
 
 
@@ -31,10 +33,6 @@ def new_id() -> str:
 
 def now() -> datetime:
     return datetime.now(UTC)
-
-
-def without_nul(text: str) -> str:
-    return text.replace("\0", "\N{REPLACEMENT CHARACTER}")
 
 
 class Moment(TypeDecorator[datetime]):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 from pydantic import BaseModel
@@ -11,10 +11,12 @@ from sqlalchemy import ColumnElement, Double, case, cast, or_, select
 
 from tonelark.errors import TonelarkError
 from tonelark.events import Mode
+from tonelark.review.fields import tidy_name
+from tonelark.review.totals import Totals
 from tonelark.store.database import Store
 from tonelark.store.records import Records
 from tonelark.store.schema import events, speakers, streams
-from tonelark.store.studies import Speaker, tidy_name
+from tonelark.store.studies import Speaker
 
 State = Literal["live", "ended", "failed"]
 
@@ -59,7 +61,7 @@ class Stream(BaseModel):
     seq: int
     audio_seconds: float | None
     """None where no audio was kept."""
-    totals: dict[str, Any] | None
+    totals: Totals | None
     """The `summary` event's fields, with corrections applied."""
     reason: str | None
     """Of the final `skill` event."""

@@ -1,39 +1,21 @@
-"""Classes and studies, and what each holds: speakers, passages and prompt scripts."""
+"""Classes and studies, and what each holds: speakers, passages and prompt lists."""
 
-import unicodedata
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    Field,
-    StringConstraints,
-    TypeAdapter,
-    ValidationError,
-)
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from sqlalchemy import Connection, func, select
 
 from tonelark.errors import TonelarkError
+from tonelark.review.fields import Fields, Name, Repetitions, tidy_name
+from tonelark.review.takes import PromptFields
 from tonelark.settings import MAX_TEXT_CHARACTERS
 from tonelark.store import schema
 from tonelark.store.database import Store, upsert
-from tonelark.store.records import Fields, Records
-from tonelark.store.schema import new_id, now, without_nul
+from tonelark.store.records import Records
+from tonelark.store.schema import new_id, now
 
-
-def tidy_name(name: str) -> str:
-    """One spelling for names that look the same, so that one child is one speaker."""
-    return " ".join(unicodedata.normalize("NFC", without_nul(name)).split()) or name
-
-
-Name = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
-    AfterValidator(tidy_name),
-]
 Grade = Annotated[int, Field(ge=0, le=12)]
-Repetitions = Annotated[int, Field(ge=1, le=100)]
 
 
 class StudyFields(Fields):
@@ -88,16 +70,7 @@ class Passage(PassageFields, InStudy):
     pass
 
 
-class PromptFields(Fields):
-    text: Name
-    pinyin: Name
-    vowel: Name
-    tone: Annotated[int, Field(ge=0, le=9)] | None = None
-    style: Name | None = None
-    repetitions: Repetitions | None = None
-
-
-class ScriptFields(Fields):
+class PromptListFields(Fields):
     title: Name
     prompts: Annotated[list[PromptFields], Field(min_length=1)]
     repetitions: Repetitions = 1
@@ -105,14 +78,14 @@ class ScriptFields(Fields):
     styles: list[Name] = Field(default_factory=list)
 
 
-class Script(ScriptFields, InStudy):
+class PromptList(PromptListFields, InStudy):
     pass
 
 
 STUDIES = Records("class or study", Study, schema.studies, ("name",))
 SPEAKERS = Records("speaker", Speaker, schema.speakers, ("name", "id"))
 PASSAGES = Records("passage", Passage, schema.passages, ("title", "id"))
-SCRIPTS = Records("script", Script, schema.scripts, ("title", "id"))
+PROMPT_LISTS = Records("prompt list", PromptList, schema.scripts, ("title", "id"))
 
 
 def checked_name(name: str) -> str:

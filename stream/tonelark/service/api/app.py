@@ -16,17 +16,17 @@ from tonelark.service.api import (
     models,
     recorders,
     review,
-    session,
+    sign_in,
     streams,
     studies,
     tablets,
 )
+from tonelark.service.api.dependencies import Forget, SendCommand, Service
 from tonelark.service.api.guard import MAX_BODY_BYTES, Guard
-from tonelark.service.api.needs import Forget, SendCommand, Service
 from tonelark.service.api.problems import HANDLED, Problem, answer_problem
 from tonelark.store.database import Store
 
-_ROUTES = session, keys, tablets, studies, materials, streams, review, exports, models, recorders
+_ROUTES = sign_in, keys, tablets, studies, materials, streams, review, exports, models, recorders
 # The page's own meta tag adds the rules for styles, which need a hash that its build works out.
 _PAGE_HEADERS = {
     "Content-Security-Policy": "script-src 'self'; connect-src 'self'; object-src 'none'; "

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body
 from pydantic import BaseModel
 
-from tonelark.service.api.needs import ManagedStudy, Paged, TheStore, ViewedStudy, permitted
+from tonelark.service.api.dependencies import ManagedStudy, Paged, TheStore, ViewedStudy, permitted
 from tonelark.store.records import Page, Records
 
 Changes = Annotated[dict[str, Any], Body(description="Any of the fields that it was made with.")]
@@ -45,13 +45,14 @@ def add_routes(
     def delete(record: Annotated[kind, permitted(records, "admin")], store: TheStore) -> None:
         records.remove(store, record.id)
 
+    noun = path.removesuffix("s")
     many, one = f"/studies/{{id}}/{path}", f"/{path}/{{id}}"
     for method, route, endpoint, name, status in (
         ("GET", many, list_, f"list_{path}", 200),
-        ("POST", many, create, f"create_{records.noun}", 201),
-        ("GET", one, read, f"read_{records.noun}", 200),
-        ("PATCH", one, change, f"change_{records.noun}", 200),
-        ("DELETE", one, delete, f"delete_{records.noun}", 204),
+        ("POST", many, create, f"create_{noun}", 201),
+        ("GET", one, read, f"read_{noun}", 200),
+        ("PATCH", one, change, f"change_{noun}", 200),
+        ("DELETE", one, delete, f"delete_{noun}", 204),
     ):
         if name not in without:
             router.add_api_route(route, endpoint, methods=[method], name=name, status_code=status)

@@ -11,8 +11,8 @@ from starlette.responses import Response, StreamingResponse
 
 from tonelark.errors import TonelarkError
 from tonelark.events import Mode
-from tonelark.service.api.needs import TheStore, ViewedStream, ViewedStudy
-from tonelark.service.retraining.supervisor import training_files
+from tonelark.service.api.dependencies import TheStore, ViewedStream, ViewedStudy
+from tonelark.service.retraining.training_set import training_files
 from tonelark.store.database import Store
 from tonelark.store.exports import Format, export, write_zip
 from tonelark.store.exports.files import safe_name

@@ -5,12 +5,20 @@ from typing import Annotated, Literal
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from tonelark.service.api.needs import Paged, TheCaller, TheStore, permitted, scope_to, within
-from tonelark.service.api.session import TheBrowser
+from tonelark.review.fields import Fields, Name
+from tonelark.service.api.dependencies import (
+    Paged,
+    TheCaller,
+    TheStore,
+    permitted,
+    scope_to,
+    within,
+)
+from tonelark.service.api.sign_in import TheBrowser
 from tonelark.store import keys, schema
 from tonelark.store.keys import KEYS, Key
-from tonelark.store.records import Fields, Page
-from tonelark.store.studies import STUDIES, Name
+from tonelark.store.records import Page
+from tonelark.store.studies import STUDIES
 
 router = APIRouter(tags=["Access"])
 

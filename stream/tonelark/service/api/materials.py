@@ -1,4 +1,4 @@
-"""What speakers are given to say: passages and prompt scripts."""
+"""What speakers are given to say: passages and prompt lists."""
 
 from typing import Annotated
 
@@ -9,22 +9,22 @@ from pydantic import BaseModel
 from tonelark.languages.english.g2p import Pronouncer
 from tonelark.materials.passage import read_passage
 from tonelark.materials.texts import built_in_passages
+from tonelark.review.takes import PromptFields
+from tonelark.service.api.dependencies import TEXT_BODY, UploadedText, any_person, permitted
 from tonelark.service.api.editing import add_routes
-from tonelark.service.api.needs import TEXT_BODY, UploadedText, any_person, permitted
 from tonelark.store.studies import (
     PASSAGES,
-    SCRIPTS,
+    PROMPT_LISTS,
     PassageFields,
     PassageText,
-    PromptFields,
-    Script,
-    ScriptFields,
+    PromptList,
+    PromptListFields,
 )
 from tonelark.tokens.prompts import Prompt, parse_prompts, schedule
 
-router = APIRouter(tags=["Passages and scripts"])
+router = APIRouter(tags=["Passages and prompt lists"])
 add_routes(router, "passages", PASSAGES, PassageFields)
-add_routes(router, "scripts", SCRIPTS, ScriptFields)
+add_routes(router, "scripts", PROMPT_LISTS, PromptListFields)
 
 
 class BuiltInPassage(BaseModel):
@@ -88,12 +88,14 @@ def preview_prompts(text: UploadedText) -> PromptPreview:
 
 @router.get("/scripts/{id}/schedule")
 def schedule_script(
-    script: Annotated[Script, permitted(SCRIPTS, "view")],
+    prompt_list: Annotated[PromptList, permitted(PROMPT_LISTS, "view")],
     repetitions: Annotated[int | None, Query(ge=1, le=100)] = None,
     style: Annotated[list[str] | None, Query()] = None,
     seed: Annotated[int | None, Query(ge=0, description="Shuffles the prompts.")] = None,
 ) -> list[PromptFields]:
     """One prompt for each take of a session, in the order to show them."""
-    prompts = [Prompt(**prompt.model_dump()) for prompt in script.prompts]
-    turns = schedule(prompts, repetitions or script.repetitions, style or script.styles, seed)
+    prompts = [Prompt(**prompt.model_dump()) for prompt in prompt_list.prompts]
+    turns = schedule(
+        prompts, repetitions or prompt_list.repetitions, style or prompt_list.styles, seed
+    )
     return [PromptFields(**msgspec.structs.asdict(turn)) for turn in turns]

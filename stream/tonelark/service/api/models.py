@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter
 
-from tonelark.service.api.needs import ManagedStudy, Paged, TheStore, ViewedStudy, permitted
+from tonelark.service.api.dependencies import ManagedStudy, Paged, TheStore, ViewedStudy, permitted
 from tonelark.service.retraining.supervisor import start_training
 from tonelark.store import erase, schema
 from tonelark.store.models import MODELS, Model, folder_for

@@ -6,7 +6,8 @@ from fastapi import APIRouter, Body, Depends, Path
 from fastapi.concurrency import run_in_threadpool
 
 from tonelark.errors import TonelarkError
-from tonelark.service.api.needs import (
+from tonelark.review.fields import Fields, Name
+from tonelark.service.api.dependencies import (
     Paged,
     TheCaller,
     TheService,
@@ -17,8 +18,8 @@ from tonelark.service.api.needs import (
 )
 from tonelark.store import schema
 from tonelark.store.recorders import RECORDERS, Recorder, assign
-from tonelark.store.records import Fields, Page
-from tonelark.store.studies import STUDIES, Name
+from tonelark.store.records import Page
+from tonelark.store.studies import STUDIES
 
 router = APIRouter(tags=["Recorders"])
 

@@ -3,9 +3,14 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path
+from pydantic import BaseModel
 
+from tonelark.review.corrections import TokenCorrection, WordCorrection
+from tonelark.review.items import TokenItem, WordItem, token_item, word_item
+from tonelark.review.takes import Take, TakeFields
+from tonelark.review.totals import Totals
 from tonelark.service.access import AccessError
-from tonelark.service.api.needs import (
+from tonelark.service.api.dependencies import (
     ManagedStream,
     Paged,
     TheCaller,
@@ -15,15 +20,8 @@ from tonelark.service.api.needs import (
 )
 from tonelark.store import journal
 from tonelark.store.database import Store
-from tonelark.store.review import (
-    Item,
-    TakeFields,
-    TokenCorrection,
-    WordCorrection,
-    correct,
-    note_take,
-    reviewed,
-)
+from tonelark.store.records import Page
+from tonelark.store.review import correct, note_take, reviewed
 from tonelark.store.streams import STREAMS, Stream, StreamFilter
 
 router = APIRouter(tags=["Review"])
@@ -31,39 +29,56 @@ router = APIRouter(tags=["Review"])
 Index = Annotated[int, Path(ge=0, le=1_000_000)]
 
 
+class CorrectedToken(BaseModel):
+    token: TokenItem
+    totals: Totals | None
+
+
+class CorrectedWord(BaseModel):
+    word: WordItem
+    totals: Totals | None
+
+
 @router.get("/streams/{id}/tokens")
-def list_tokens(stream: ViewedStream, store: TheStore) -> list[Item]:
-    """`token` events as corrected, with `speaker`, `model`, `checked`, `discarded` and `take`."""
-    return _tokens(store, stream)
+def list_tokens(stream: ViewedStream, store: TheStore) -> list[TokenItem]:
+    recording = reviewed(store, stream.id, "token")
+    return [token_item(recording, token, stream.speaker) for token in recording.all_tokens]
 
 
 @router.get("/studies/{id}/tokens")
 def list_study_tokens(
     study: ViewedStudy, page: Paged, speaker: str | None = None, review: bool = False
-) -> Item:
+) -> Page[TokenItem]:
     """A page of tokens. It holds whole streams, so it may pass `limit`."""
     wanted = StreamFilter(study=study.id, speaker=speaker, mode="tokens", review=review)
-    tokens: list[Item] = []
+    tokens: list[TokenItem] = []
     for stream in STREAMS.each(page.store, *wanted.conditions(), cursor=page.cursor):
-        tokens += [each for each in _tokens(page.store, stream) if each["review"] or not review]
+        recording = reviewed(page.store, stream.id, "token")
+        shown = [token for token in recording.all_tokens if token.now.review or not review]
+        tokens += [token_item(recording, token, stream.speaker) for token in shown]
         if len(tokens) >= page.limit:
-            return {"items": tokens, "next": STREAMS.cursor_after(stream)}
-    return {"items": tokens, "next": None}
+            return Page(items=tokens, next=STREAMS.cursor_after(stream))
+    return Page(items=tokens, next=None)
 
 
 @router.put("/streams/{id}/tokens/{index}/correction")
 def correct_token(
     stream: ManagedStream, index: Index, given: TokenCorrection, store: TheStore, caller: TheCaller
-) -> Item:
-    """Answers with the `token` and the stream's `totals`."""
-    token, totals = correct(store, stream.id, "token", index, given, caller.key)
-    return {"token": token | {"speaker": stream.speaker}, "totals": totals}
+) -> CorrectedToken:
+    return _correct_token(store, stream, index, given, caller.key)
 
 
 @router.delete("/streams/{id}/tokens/{index}/correction")
-def undo_token_correction(stream: ManagedStream, index: Index, store: TheStore) -> Item:
-    token, totals = correct(store, stream.id, "token", index, None)
-    return {"token": token | {"speaker": stream.speaker}, "totals": totals}
+def undo_token_correction(stream: ManagedStream, index: Index, store: TheStore) -> CorrectedToken:
+    return _correct_token(store, stream, index, None, None)
+
+
+def _correct_token(
+    store: Store, stream: Stream, index: int, given: TokenCorrection | None, key: str | None
+) -> CorrectedToken:
+    recording, totals = correct(store, stream.id, "token", index, given, key)
+    token = token_item(recording, recording.token(index), stream.speaker)
+    return CorrectedToken(token=token, totals=totals)
 
 
 def _own_stream(id: str, store: TheStore, caller: TheCaller) -> str:
@@ -77,31 +92,26 @@ def _own_stream(id: str, store: TheStore, caller: TheCaller) -> str:
 @router.put("/streams/{id}/tokens/{index}/take")
 def put_take(
     stream: Annotated[str, Depends(_own_stream)], index: Index, given: TakeFields, store: TheStore
-) -> Item:
-    """Notes what was on screen for a token. Answers with that and its `take` number."""
+) -> Take:
+    """Notes what was on screen for a token, and judges the take unless `verdict` is given."""
     return note_take(store, stream, index, given)
 
 
 @router.get("/streams/{id}/words")
-def list_words(stream: ViewedStream, store: TheStore) -> list[Item]:
-    """The last `word` event for each word, as corrected, with `model`, `checked` and `said`."""
-    return reviewed(store, stream.id, "word")
+def list_words(stream: ViewedStream, store: TheStore) -> list[WordItem]:
+    return [word_item(word) for word in reviewed(store, stream.id, "word").words]
 
 
 @router.put("/streams/{id}/words/{index}/correction")
 def correct_word(
     stream: ManagedStream, index: Index, given: WordCorrection, store: TheStore, caller: TheCaller
-) -> Item:
-    """`miscue` and `error` follow from `label` unless given. Answers with `word` and `totals`."""
-    word, totals = correct(store, stream.id, "word", index, given, caller.key)
-    return {"word": word, "totals": totals}
+) -> CorrectedWord:
+    """`miscue` and `error` follow from `label` unless they are given."""
+    recording, totals = correct(store, stream.id, "word", index, given, caller.key)
+    return CorrectedWord(word=word_item(recording.word(index)), totals=totals)
 
 
 @router.delete("/streams/{id}/words/{index}/correction")
-def undo_word_correction(stream: ManagedStream, index: Index, store: TheStore) -> Item:
-    word, totals = correct(store, stream.id, "word", index, None)
-    return {"word": word, "totals": totals}
-
-
-def _tokens(store: Store, stream: Stream) -> list[Item]:
-    return [token | {"speaker": stream.speaker} for token in reviewed(store, stream.id, "token")]
+def undo_word_correction(stream: ManagedStream, index: Index, store: TheStore) -> CorrectedWord:
+    recording, totals = correct(store, stream.id, "word", index, None)
+    return CorrectedWord(word=word_item(recording.word(index)), totals=totals)

@@ -11,7 +11,8 @@ from starlette.responses import Response, StreamingResponse
 
 from tonelark.errors import TonelarkError
 from tonelark.events import Mode
-from tonelark.service.api.needs import (
+from tonelark.review.fields import Count, Fields, Name, Seconds
+from tonelark.service.api.dependencies import (
     ManagedStream,
     Paged,
     TheCaller,
@@ -22,10 +23,9 @@ from tonelark.service.api.needs import (
 )
 from tonelark.store import erase, journal
 from tonelark.store.audio import KeptAudio
-from tonelark.store.records import Fields, Page
-from tonelark.store.review import Count, Seconds
+from tonelark.store.records import Page
 from tonelark.store.streams import STREAMS, State, Stream, StreamFilter, reassign
-from tonelark.store.studies import SPEAKERS, Name
+from tonelark.store.studies import SPEAKERS
 
 router = APIRouter(tags=["Streams"])
 

@@ -9,8 +9,7 @@ from tonelark.analyzer import Analyzer
 from tonelark.errors import TonelarkError
 from tonelark.languages.english.norms import NORMS, PERCENTILES
 from tonelark.materials.rosters import parse_roster
-from tonelark.service.api.editing import Changes, add_routes, checked_changes
-from tonelark.service.api.needs import (
+from tonelark.service.api.dependencies import (
     TEXT_BODY,
     ManagedStudy,
     Paged,
@@ -24,6 +23,7 @@ from tonelark.service.api.needs import (
     whole_service_admin,
     within,
 )
+from tonelark.service.api.editing import Changes, add_routes, checked_changes
 from tonelark.store import erase, schema
 from tonelark.store.enrolment import Enrolled, enrol
 from tonelark.store.models import folder_for

@@ -7,12 +7,12 @@ import segno
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from tonelark.review.fields import Fields
 from tonelark.service.access import AccessError
-from tonelark.service.api.needs import ManagedStudy, TheCaller, TheService, TheStore, within
-from tonelark.service.api.session import Session, TheBrowser
+from tonelark.service.api.dependencies import ManagedStudy, TheCaller, TheService, TheStore, within
+from tonelark.service.api.sign_in import Identity, TheBrowser
 from tonelark.store import keys, schema
 from tonelark.store.keys import KEYS, Assignment
-from tonelark.store.records import Fields
 from tonelark.store.studies import PASSAGES, SPEAKERS, STUDIES, Passage, Study
 
 router = APIRouter(tags=["Access"])
@@ -65,7 +65,7 @@ def create_join_code(
 
 
 @router.post("/join")
-def join(given: Joining, browser: TheBrowser, service: TheService) -> Session:
+def join(given: Joining, browser: TheBrowser, service: TheService) -> Identity:
     """Signs a tablet in for the school day."""
     return browser.sign_in(service.access.join(browser.request, given.code))
 

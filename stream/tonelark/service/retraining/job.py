@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from tonelark.errors import TonelarkError
 from tonelark.learn.tokens.index import read_index
 from tonelark.learn.tokens.train import train_tokens
-from tonelark.service.retraining.supervisor import write_training_set
+from tonelark.service.retraining.training_set import write_training_set
 from tonelark.store import models
 from tonelark.store.database import Store
 from tonelark.store.streams import StreamFilter

@@ -9,7 +9,7 @@ from tonelark.review.recording import Recording
 from tonelark.store.exports.clips import clips, whole_recordings
 from tonelark.store.exports.elan import eaf
 from tonelark.store.exports.files import File, Names, save, write_zip
-from tonelark.store.exports.sheets import annotation_sheets, class_sheet, contour_sheet
+from tonelark.store.exports.tables import annotation_tables, class_table, contour_table
 from tonelark.store.exports.textgrid import textgrid
 
 __all__ = ["File", "Format", "Recording", "export", "save", "write_zip"]
@@ -27,11 +27,11 @@ def export(recordings: Iterable[Recording], format: str) -> Iterator[File]:
         case "jsonl":
             return _one_each(recordings, _json_lines, ".jsonl")
         case "csv":
-            return annotation_sheets(recordings)
+            return annotation_tables(recordings)
         case "contours":
-            return contour_sheet(recordings)
+            return contour_table(recordings)
         case "class":
-            return class_sheet(recordings)
+            return class_table(recordings)
         case "wav":
             return clips(recordings)
         case "audio":

@@ -15,7 +15,7 @@ from tonelark.errors import TonelarkError
 from tonelark.events import Token
 from tonelark.review.recording import Recording
 from tonelark.store.exports.files import File, Names, safe_name
-from tonelark.store.exports.sheets import Sheet, token_row
+from tonelark.store.exports.tables import Table, token_row
 
 MARGIN = 0.25
 """Seconds on each side, or as much as there is before the next sound."""
@@ -37,7 +37,7 @@ def whole_recordings(recordings: Iterable[Recording]) -> Iterator[File]:
 
 
 def clips(recordings: Iterable[Recording]) -> Iterator[File]:
-    names, index = Names(), Sheet("index.csv", _COLUMNS)
+    names, index = Names(), Table("index.csv", _COLUMNS)
     for recording in recordings:
         if recording.audio is None or not recording.tokens:
             continue

@@ -1,33 +1,20 @@
-"""Praat TextGrids: writing ours, and reading and extending a user's."""
-
-import re
-from pathlib import Path
-from typing import Any
+"""Writes a Praat TextGrid, with the tiers of the user's own if there is one."""
 
 from praatio.utilities.constants import INTERVAL_TIER, POINT_TIER
-from praatio.utilities.errors import PraatioException
-from praatio.utilities.textgrid_io import getTextgridAsStr, parseTextgridStr
+from praatio.utilities.textgrid_io import getTextgridAsStr
 
-from tonelark.errors import TonelarkError
-from tonelark.materials.tables import read_text
+from tonelark.materials.textgrids import Grid, read_textgrid
 from tonelark.review.recording import Recording
 from tonelark.store.exports.files import Names
 from tonelark.store.exports.tiers import tiers
 
-Grid = dict[str, Any]
-"""praatio's plain form: `xmin`, `xmax`, and `tiers` with `class`, `name` and `entries`."""
-
-_SILENCE = {"", "#", "<p:>", "<sil>", "pau", "sil", "silence", "silent", "sp"}
-"""What Praat and the common aligners call the stretches between speech."""
 _SHORTEST = 0.01
-# The promised number of tiers and of each one's entries: in the long form, then in the short.
-_SIZES = re.compile(
-    r'^[ \t]*(?:(?:\w+: *)?size *= *|<exists> *\n *|"\w+Tier".*\n.*\n.*\n.*\n *)(\d+)', re.MULTILINE
-)
 
 
 def textgrid(recording: Recording) -> bytes:
-    grid: Grid = _read(recording.textgrid) if recording.textgrid else {"xmax": 0, "tiers": []}
+    grid: Grid = (
+        read_textgrid(recording.textgrid) if recording.textgrid else {"xmax": 0, "tiers": []}
+    )
     ours = tiers(recording)
     seconds = recording.summary.seconds if recording.summary and not recording.textgrid else 0
     ends = (span.end for tier in ours for span in tier.spans)
@@ -42,41 +29,3 @@ def textgrid(recording: Recording) -> bytes:
     for tier in grid["tiers"]:
         tier.update(xmin=0, xmax=grid["xmax"])
     return str(getTextgridAsStr(grid, "long_textgrid", includeBlankSpaces=True)).encode()
-
-
-def read_intervals(path: Path, tier: str | None = None) -> list[tuple[float, float]]:
-    """The labelled intervals of the tier with that name, or else of the first that has any."""
-    candidates = [each for each in _read(path)["tiers"] if each["class"] == INTERVAL_TIER]
-    for candidate in candidates:
-        if tier is None or candidate["name"].strip().casefold() == tier.strip().casefold():
-            entries = candidate["entries"]
-            if found := [(a, b) for a, b, label in entries if label.casefold() not in _SILENCE]:
-                return found
-    named = "" if tier is None else f" in a tier called '{tier}'"
-    listed = ", ".join(each["name"] for each in candidates) or "none"
-    raise TonelarkError(
-        "bad_file", f"{path.name} has no labelled interval{named}. Its interval tiers: {listed}."
-    )
-
-
-def _read(path: Path) -> Grid:
-    text = read_text(path).strip() + "\n"
-    try:
-        grid: Grid = parseTextgridStr(text, includeEmptyIntervals=True)
-        for tier in grid["tiers"]:
-            tier["entries"] = [(*map(float, times), label) for *times, label in tier["entries"]]
-        if _is_whole(grid, text):
-            return grid
-    except (PraatioException, ValueError, LookupError, TypeError, AttributeError):
-        pass
-    raise TonelarkError(
-        "bad_file",
-        f"{path.name} is not a whole TextGrid with times from 0. "
-        "Open it in Praat and choose Save as text file.",
-    )
-
-
-def _is_whole(grid: Grid, text: str) -> bool:
-    """praatio reads a file that was cut short, and drops minus signs, without a word."""
-    counted = [len(grid["tiers"]), *(len(tier["entries"]) for tier in grid["tiers"])]
-    return grid["xmin"] >= 0 and list(map(int, _SIZES.findall(text))) == counted

@@ -31,7 +31,7 @@ _CLASS_COLUMNS = (
 )
 
 
-class Sheet:
+class Table:
     def __init__(self, name: str, columns: str) -> None:
         self.name = name
         self.columns = dict.fromkeys(columns.split())
@@ -58,11 +58,11 @@ def _cell(value: object) -> object:
     return None if value is UNSET else value
 
 
-def annotation_sheets(recordings: Iterable[Recording]) -> Iterator[File]:
+def annotation_tables(recordings: Iterable[Recording]) -> Iterator[File]:
     """Whichever of tokens, words and sentences there are, in that order."""
-    tokens = Sheet("tokens.csv", _TOKEN_COLUMNS)
-    words = Sheet("words.csv", _WORD_COLUMNS)
-    sentences = Sheet("sentences.csv", _SENTENCE_COLUMNS)
+    tokens = Table("tokens.csv", _TOKEN_COLUMNS)
+    words = Table("words.csv", _WORD_COLUMNS)
+    sentences = Table("sentences.csv", _SENTENCE_COLUMNS)
     empty = tokens
     for recording in recordings:
         source = _source(recording)
@@ -76,13 +76,13 @@ def annotation_sheets(recordings: Iterable[Recording]) -> Iterator[File]:
             sentences.columns |= dict.fromkeys(sentence.features)
             text = {"text": recording.sentence_text(sentence.index)}
             sentences.add(sentence.features | source | asdict(sentence) | text)
-    for sheet in [sheet for sheet in (tokens, words, sentences) if sheet] or [empty]:
-        yield sheet.file()
+    for table in [table for table in (tokens, words, sentences) if table] or [empty]:
+        yield table.file()
 
 
-def contour_sheet(recordings: Iterable[Recording]) -> Iterator[File]:
+def contour_table(recordings: Iterable[Recording]) -> Iterator[File]:
     """Time-normalised F0 in long form, ready for a plot or a mixed model."""
-    sheet = Sheet("contours.csv", _CONTOUR_COLUMNS)
+    table = Table("contours.csv", _CONTOUR_COLUMNS)
     for recording in recordings:
         for each in recording.tokens:
             token, row = each.now, token_row(recording, each)
@@ -90,17 +90,17 @@ def contour_sheet(recordings: Iterable[Recording]) -> Iterator[File]:
                 step = (token.voiced_end - token.voiced_start) / (len(token.contour) - 1)
                 for point, f0 in enumerate(token.contour):
                     time = round(token.voiced_start + point * step, 4)
-                    sheet.add(row | {"point": point + 1, "time": time, "f0": f0})
-    yield sheet.file()
+                    table.add(row | {"point": point + 1, "time": time, "f0": f0})
+    yield table.file()
 
 
-def class_sheet(recordings: Iterable[Recording]) -> Iterator[File]:
+def class_table(recordings: Iterable[Recording]) -> Iterator[File]:
     """One row a reading, by child and then by date."""
-    sheet = Sheet("class.csv", _CLASS_COLUMNS)
+    table = Table("class.csv", _CLASS_COLUMNS)
     rows = [_reading_row(recording) for recording in recordings if recording.mode == "reading"]
     for row in sorted(rows, key=lambda row: ((row["speaker"] or "").casefold(), row["date"])):
-        sheet.add(row)
-    yield sheet.file()
+        table.add(row)
+    yield table.file()
 
 
 def token_row(recording: Recording, token: Reviewed[Token]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""What routes ask for: the store, the caller, a page, and records that the caller may reach."""
+"""What FastAPI gives a route: the store, the caller, a page, and the records it may reach."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass

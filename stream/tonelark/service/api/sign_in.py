@@ -5,17 +5,17 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel
 
+from tonelark.review.fields import Fields
 from tonelark.service.access import COOKIE, Caller
 from tonelark.service.access.site import is_secure
-from tonelark.service.api.needs import TheCaller, TheService, TheStore
+from tonelark.service.api.dependencies import TheCaller, TheService, TheStore
 from tonelark.store import keys
 from tonelark.store.keys import KEYS, Key, Role
-from tonelark.store.records import Fields
 
 router = APIRouter(tags=["Access"])
 
 
-class Session(BaseModel):
+class Identity(BaseModel):
     role: Role
     study: str | None
     name: str | None
@@ -35,9 +35,9 @@ class Browser:
         self.request, self._response, self._store = request, response, service.store
         self.public_url = next(iter(service.access.site.public_urls), None)
 
-    def session(self, key: Key | None) -> Session:
+    def identity(self, key: Key | None) -> Identity:
         held = key or Key(name="", role="admin")
-        return Session(
+        return Identity(
             role=held.role,
             study=held.study,
             name=held.name or None,
@@ -45,7 +45,7 @@ class Browser:
             public_url=self.public_url,
         )
 
-    def sign_in(self, key: Key) -> Session:
+    def sign_in(self, key: Key) -> Identity:
         self._end_sign_in()
         from_https = self.request.headers.get("origin", "").startswith("https:")
         self._response.set_cookie(
@@ -56,7 +56,7 @@ class Browser:
             httponly=True,
             samesite="strict",
         )
-        return self.session(key)
+        return self.identity(key)
 
     def sign_out(self) -> None:
         self._end_sign_in()
@@ -80,12 +80,12 @@ TheBrowser = Annotated[Browser, Depends()]
 
 
 @router.get("/session")
-def read_session(caller: TheCaller, browser: TheBrowser, store: TheStore) -> Session:
-    return browser.session(KEYS.get(store, caller.key) if caller.key else None)
+def read_session(caller: TheCaller, browser: TheBrowser, store: TheStore) -> Identity:
+    return browser.identity(KEYS.get(store, caller.key) if caller.key else None)
 
 
 @router.post("/session")
-def sign_in(given: SignIn, browser: TheBrowser, service: TheService) -> Session:
+def sign_in(given: SignIn, browser: TheBrowser, service: TheService) -> Identity:
     """Sets a cookie that stands for the key on every route and both websockets."""
     return browser.sign_in(service.access.sign_in(browser.request, given.key))
 

@@ -1,35 +1,38 @@
-"""A stream's totals: its summary, counted again once a person has corrected something."""
+"""A recording's totals: its summary, counted again once a person has corrected something."""
 
 from collections import Counter
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from sqlalchemy import Connection, select
+from pydantic import WithJsonSchema
 
 from tonelark.events import Summary
 from tonelark.languages.english.norms import percentile
 from tonelark.reading.words.scoring import total
-from tonelark.store.exports import Recording
-from tonelark.store.recordings import load
-from tonelark.store.schema import corrections, streams
+from tonelark.review.recording import Recording
+
+_ENVELOPE = ("type", "stream", "seq")
+_SUMMARY = msgspec.json.schema(Summary)["$defs"]["Summary"]
+_SCHEMA = {
+    "type": "object",
+    "properties": {k: field for k, field in _SUMMARY["properties"].items() if k not in _ENVELOPE},
+    "required": [name for name in _SUMMARY["required"] if name not in _ENVELOPE],
+}
+
+Totals = Annotated[dict[str, Any], WithJsonSchema(_SCHEMA)]
 
 
-def update_totals(db: Connection, stream: str) -> dict[str, Any] | None:
-    """None until the stream has its summary."""
-    corrected = db.scalar(select(corrections.c.type).where(corrections.c.stream == stream).limit(1))
-    [recording] = load(db, [stream], ("summary", corrected) if corrected else ("summary",))
+def totals_of(recording: Recording, grade: int | None, season: str | None) -> Totals | None:
+    """None until the recording has its summary."""
     if (summary := recording.summary) is None:
         return None
-    totals: dict[str, Any] = msgspec.to_builtins(summary)
-    for name in ("type", "stream", "seq"):
-        totals.pop(name, None)
-    own = streams.c.id == stream
-    if corrected == "token":
+    sent = msgspec.to_builtins(summary)
+    totals = {name: value for name, value in sent.items() if name not in _ENVELOPE}
+    corrected = {kind for kind, _ in recording.corrections}
+    if "token" in corrected:
         totals |= _token_totals(recording)
-    elif corrected == "word":
-        grade, season = db.execute(select(*streams.c["grade", "season"]).where(own)).one()
+    if "word" in corrected:
         totals |= _word_totals(recording, summary, grade, season)
-    db.execute(streams.update().where(own).values(totals=totals))
     return totals
 
 

@@ -1,0 +1,85 @@
+"""What a correction means: which fields it sets, and how it joins an earlier one."""
+
+from dataclasses import replace
+from typing import Any
+
+from tonelark.errors import TonelarkError
+from tonelark.events import Miscue, Token, Word, WordLabel
+from tonelark.reading.words.scoring import ERROR_LABELS, LABEL_OF, MISCUE_OF
+from tonelark.review.fields import Count, Fields, Name, Seconds
+from tonelark.review.recording import Kind, Recording
+from tonelark.tokens.annotator import tone_label
+
+
+class Correction(Fields):
+    """With nothing set, it says that a person listened and the model is right."""
+
+    start: Seconds | None = None
+    end: Seconds | None = None
+
+    def applied_to(self, earlier: dict[str, Any]) -> dict[str, Any]:
+        """What is set replaces the earlier correction's value, and null withdraws it."""
+        merged = earlier | self.model_dump(exclude_unset=True)
+        return {name: value for name, value in merged.items() if value is not None}
+
+
+class TokenCorrection(Correction):
+    tone: Count | Name | None = None
+    vowel: Name | None = None
+    gender: Name | None = None
+    discarded: bool | None = None
+    """Not a token at all: left out of totals, exports and training."""
+
+    def applied_to(self, earlier: dict[str, Any]) -> dict[str, Any]:
+        typed = {} if self.tone is None else {"tone": tone_label(str(self.tone))}
+        return super().applied_to(earlier) | typed
+
+
+class WordCorrection(Correction):
+    label: WordLabel | None = None
+    miscue: Miscue | None = None
+    error: bool | None = None
+    said: Name | None = None
+    """What was said in the word's place."""
+
+    def applied_to(self, earlier: dict[str, Any]) -> dict[str, Any]:
+        label = LABEL_OF[self.miscue] if self.miscue else self.label
+        if self.label not in (None, label):
+            raise TonelarkError("bad_correction", f"The miscue {self.miscue} means '{label}'.")
+        if self.model_fields_set & {"label", "miscue"}:
+            earlier = earlier | {"label": None, "miscue": None, "error": None}
+        if label in ("correct", "missed"):
+            earlier |= {"said": None}
+        usual = (
+            {"label": label, "miscue": MISCUE_OF[label], "error": label in ERROR_LABELS}
+            if label
+            else {}
+        )
+        return usual | super().applied_to(earlier)
+
+
+def corrected(
+    recording: Recording, kind: Kind, index: int, correction: Correction | None
+) -> Recording:
+    """With one more correction or, given None, with the model's answer back."""
+    standing = dict(recording.corrections)
+    earlier = dict(standing.pop((kind, index), {}))
+    if correction is not None:
+        standing[kind, index] = correction.applied_to(earlier)
+    recording = replace(recording, corrections=standing)
+    item = recording.token(index) if kind == "token" else recording.word(index)
+    if correction is not None and correction.model_fields_set & {"start", "end"}:
+        _check_times(item.now, recording)
+    return recording
+
+
+def _check_times(item: Token | Word, recording: Recording) -> None:
+    start, end = item.start, item.end
+    if start is None and end is None:
+        return
+    if start is None or end is None or end <= start:
+        raise TonelarkError("bad_correction", "Give a start, and an end that comes after it.")
+    if recording.summary and end > recording.summary.seconds:
+        raise TonelarkError(
+            "bad_correction", f"The recording ends at {recording.summary.seconds:g} s."
+        )

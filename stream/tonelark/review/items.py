@@ -1,0 +1,57 @@
+"""Tokens and words as a reviewer sees them: the corrected event, and the fields added here."""
+
+import msgspec
+from pydantic import BaseModel
+
+from tonelark.events import Miscue, Token, Word, WordLabel
+from tonelark.review.recording import Recording, Reviewed
+from tonelark.review.takes import Take
+
+
+class TokenAnswer(BaseModel, from_attributes=True):
+    tone: int | str
+    vowel: str
+    gender: str
+    start: float
+    end: float
+    review: bool
+
+
+class WordAnswer(BaseModel, from_attributes=True):
+    label: WordLabel
+    miscue: Miscue
+    error: bool
+    start: float | None
+    end: float | None
+
+
+class TokenItem(BaseModel, extra="allow"):
+    """A `token` event as corrected, with these fields added."""
+
+    model: TokenAnswer
+    checked: bool
+    discarded: bool
+    take: Take | None
+    speaker: str | None
+
+
+class WordItem(BaseModel, extra="allow"):
+    """The last `word` event for a word, as corrected, with these fields added."""
+
+    model: WordAnswer
+    checked: bool
+    said: str | None
+
+
+def token_item(recording: Recording, token: Reviewed[Token], speaker: str | None) -> TokenItem:
+    take = recording.takes.get(token.now.index)
+    added = {"discarded": token.discarded, "take": take, "speaker": speaker}
+    return TokenItem(**msgspec.to_builtins(token.now) | _common(token) | added)
+
+
+def word_item(word: Reviewed[Word]) -> WordItem:
+    return WordItem(**msgspec.to_builtins(word.now) | _common(word), said=word.said)
+
+
+def _common(item: Reviewed[Token] | Reviewed[Word]) -> dict[str, object]:
+    return {"model": item.model, "checked": item.checked}
