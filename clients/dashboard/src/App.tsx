@@ -12,8 +12,8 @@ import { Review } from "./review/Review";
 import { Shell } from "./Shell";
 import { api } from "./server/api";
 import { LOST_SERVER, persist, reachable } from "./server/http";
-import type { Study } from "./server/records";
-import { session, signOut, studies } from "./server/session";
+import { identity, signOut, studies } from "./server/identity";
+import type { Study } from "./server/types";
 import { Sessions } from "./studies/Sessions";
 import { StudyPage } from "./studies/StudyPage";
 import { SpeakerWindow } from "./studio/SpeakerScreen";
@@ -33,7 +33,7 @@ export function App() {
 
 function LostServer() {
   // Any answer, even a refusal, takes this banner down.
-  useEffect(() => void persist(api.session.get).catch(() => {}), []);
+  useEffect(() => void persist(api.identity.get).catch(() => {}), []);
   return (
     <div class="lost" role="alert">
       <WifiOff /> {LOST_SERVER} This page keeps trying.
@@ -44,15 +44,15 @@ function LostServer() {
 function Pages() {
   const [joining, link] = useRoute("/join/:code");
   if (joining) return <SignIn code={link.code} />;
-  if (session.value === undefined) return null;
-  if (session.value === null) return <SignIn />;
-  if (session.value.role === "tablet") return <Tablet />;
-  if (session.value.role === "stream") return <WrongKey />;
+  if (identity.value === undefined) return null;
+  if (identity.value === null) return <SignIn />;
+  if (identity.value.role === "tablet") return <Tablet />;
+  if (identity.value.role === "stream") return <WrongKey />;
   return (
     <Switch>
       <Route path="/speaker" component={SpeakerWindow} />
-      <Route path="/studio/:id/:script">
-        {({ id, script }) => inStudy(id, (study) => <Studio study={study} scriptId={script} />)}
+      <Route path="/studio/:id/:list">
+        {({ id, list }) => inStudy(id, (study) => <Studio study={study} listId={list} />)}
       </Route>
       <Route path="/read/:id">
         {({ id }) => inStudy(id, (study) => <ReadHere study={study} />)}
@@ -111,7 +111,7 @@ function Tablet() {
       Leave the class
     </Button>
   );
-  return <Reader load={api.session.desk} exit={exit} />;
+  return <Reader load={api.identity.tablet} exit={exit} />;
 }
 
 function WrongKey() {

@@ -12,8 +12,8 @@ import {
 } from "lucide-preact";
 import { useEffect, useRef } from "preact/hooks";
 import { Link, useLocation } from "wouter-preact";
-import type { Study } from "./server/records";
-import { isAdmin, isOwner, session, signOut, studies } from "./server/session";
+import { identity, isAdmin, isOwner, signOut, studies } from "./server/identity";
+import type { Study } from "./server/types";
 import { addStudy } from "./studies/Settings";
 import { byName } from "./ui/format";
 import { complain } from "./ui/overlays";
@@ -54,7 +54,7 @@ export function Shell({ children }: Parent) {
           <Studies kind="study" title="Studies" icon={AudioLines} />
           <div class="last">
             {isAdmin.value && <Place href="/keys" icon={KeyRound} name="Keys" />}
-            {!session.value?.open && (
+            {!identity.value?.open && (
               <button type="button" onClick={() => signOut().catch(complain)}>
                 <LogOut /> Sign out
               </button>

@@ -1,6 +1,6 @@
 import { api } from "../server/api";
-import type { JoinCode, Study } from "../server/records";
-import { refreshSession, session } from "../server/session";
+import { identity, refreshIdentity } from "../server/identity";
+import type { JoinCode, Study } from "../server/types";
 import { Form } from "../ui/forms";
 import { complain, openDialog } from "../ui/overlays";
 import { OwnerKey } from "./Secret";
@@ -10,7 +10,7 @@ const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 
 /** Asks first where no tablet could use the code, since making one turns keys on for good. */
 export function joinTablets(study: Study): void {
-  const { protocol, hostname } = new URL(session.value?.public_url ?? location.href);
+  const { protocol, hostname } = new URL(identity.value?.public_url ?? location.href);
   if (protocol === "https:" && !LOOPBACK.includes(hostname)) {
     showCode(study).catch(complain);
     return;
@@ -41,7 +41,7 @@ async function showCode(study: Study): Promise<void> {
       </Form>,
     );
   } else show();
-  await refreshSession();
+  await refreshIdentity();
 }
 
 function Code({ code, url, qr, expires_at }: JoinCode) {

@@ -1,7 +1,7 @@
 import { KeyRound, Plus } from "lucide-preact";
 import { api } from "../server/api";
-import type { Key, Role } from "../server/records";
-import { isOwner, refreshSession, session, studies } from "../server/session";
+import { identity, isOwner, refreshIdentity, studies } from "../server/identity";
+import type { Key, Role } from "../server/types";
 import { day, moment } from "../ui/format";
 import { type Entries, Form, Input, Select } from "../ui/forms";
 import { Loaded, useLoad } from "../ui/load";
@@ -35,7 +35,7 @@ export function Keys() {
       </div>,
     );
     keys.reload();
-    await refreshSession();
+    await refreshIdentity();
   }
 
   function revoke({ id, name }: Key) {
@@ -94,7 +94,7 @@ export function Keys() {
           ) : (
             <Empty icon={KeyRound} title="No keys yet">
               <p>
-                {session.value?.open
+                {identity.value?.open
                   ? "Anyone on this computer can use Tonelark, and nobody else can. From the first key on, everybody needs one."
                   : "Make a key for each teacher, researcher or device."}
               </p>

@@ -1,14 +1,14 @@
 import { navigate } from "wouter-preact/use-hash-location";
 import { HttpsNotice } from "../audio/MicrophoneCheck";
 import { api } from "../server/api";
-import { refreshSession } from "../server/session";
+import { refreshIdentity } from "../server/identity";
 import { Form, Input } from "../ui/forms";
 import { useLoad } from "../ui/load";
 import { Brand, Card, Notice } from "../ui/parts";
 
 async function join(code: string): Promise<void> {
-  await api.session.join(code);
-  await refreshSession();
+  await api.identity.join(code);
+  await refreshIdentity();
   navigate("/", { replace: true });
 }
 
@@ -40,7 +40,7 @@ export function SignIn({ code }: { code?: string }) {
           <Card title="Teachers and researchers">
             <Form
               submit="Sign in"
-              onSubmit={(entries) => api.session.signIn(entries.text("key")).then(refreshSession)}
+              onSubmit={(entries) => api.identity.signIn(entries.text("key")).then(refreshIdentity)}
             >
               <Input
                 label="Key"

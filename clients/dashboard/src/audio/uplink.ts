@@ -1,6 +1,6 @@
 import { computed, signal } from "@preact/signals";
-import type { StreamEvent } from "../server/events";
 import { backoff, openSocket } from "../server/http";
+import type { Start, StreamEvent } from "../server/types";
 import type { Block, Microphone } from "./microphone";
 import { wav } from "./wav";
 
@@ -21,14 +21,8 @@ const UNPLUGGED =
   "The microphone was unplugged, so the recording has stopped. What was heard is stored. " +
   "Plug it in, then start again.";
 
-export interface StartFields {
-  study: string;
-  speaker: string;
-  title: string;
-  keep_audio: boolean;
-  language?: string | null;
-  [field: string]: unknown;
-}
+export type StartFields = Omit<Start, "type"> &
+  Record<"study" | "speaker" | "title", string> & { keep_audio: boolean };
 
 /** Audio or a text message, and the byte of the stream's audio at which it belongs. */
 interface Entry {
@@ -133,7 +127,7 @@ export class Uplink {
 
   private receive(event: StreamEvent): void {
     this.silence = 0;
-    this.seq = event.seq || this.seq;
+    if ("seq" in event) this.seq = event.seq || this.seq;
     if (event.type === "ready") this.resend(event.stream, event.received);
     if (event.type === "ack") this.release(event.received);
     if (event.type === "error") this.reason.value = event.message;

@@ -45,12 +45,12 @@ export function Board({ study, empty }: { study?: string; empty: ComponentChildr
             {needy > 0 && <span class="badge missed">{needy} may need help</span>}
           </h2>
           <ul class={`tiles ${size}`}>
-            {shown.map((progress) => (
+            {shown.map((stream) => (
               <Tile
-                key={progress.stream}
-                progress={progress}
+                key={stream.id}
+                stream={stream}
                 size={size}
-                offline={offline.has(progress.opening?.device ?? "")}
+                offline={offline.has(stream.opening?.device ?? "")}
               />
             ))}
           </ul>

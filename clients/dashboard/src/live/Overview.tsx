@@ -1,5 +1,5 @@
 import { AudioLines, BookOpen, Radio } from "lucide-preact";
-import { isOwner } from "../server/session";
+import { isOwner } from "../server/identity";
 import { addStudy } from "../studies/Settings";
 import { Empty, Heading } from "../ui/parts";
 import { Board } from "./Board";

@@ -1,8 +1,8 @@
 import { Play, Square } from "lucide-preact";
 import { passageOptions, seasonNow, whoReadsWhat } from "../reader/setup";
 import { api } from "../server/api";
-import type { Recorder, Study } from "../server/records";
-import { isAdmin, isOwner, studies } from "../server/session";
+import { isAdmin, isOwner, studies } from "../server/identity";
+import type { Recorder, Study } from "../server/types";
 import { moment } from "../ui/format";
 import { type Entries, Form, Select } from "../ui/forms";
 import { Loaded, useEvery, useLoad } from "../ui/load";
@@ -30,7 +30,7 @@ export function Recorders(props: { recorders: Recorder[]; onChange: () => void }
 function RecorderTile({ recorder, onChange }: { recorder: Recorder; onChange: () => void }) {
   const { device, online } = recorder;
   const study = studies.value.find(({ id }) => id === recorder.study);
-  const state = recorder.health?.state;
+  const state = recorder.health?.state as keyof typeof STATES | undefined;
   const working = online && state !== "no_microphone";
   const stop = () => api.recorders.command(device, { type: "end" }).catch(complain);
   return (
@@ -43,8 +43,8 @@ function RecorderTile({ recorder, onChange }: { recorder: Recorder; onChange: ()
       </header>
       {!online && (
         <p class="reason">
-          Last seen {moment(recorder.seen_at)}. Check its power and network. It keeps what it hears
-          until it is back.
+          {recorder.seen_at ? `Last seen ${moment(recorder.seen_at)}` : "Not seen yet"}. Check its
+          power and network. It keeps what it hears until it is back.
         </p>
       )}
       {isOwner.value && (

@@ -3,11 +3,11 @@ import { useMemo } from "preact/hooks";
 import { Link } from "wouter-preact";
 import { Chart } from "../plots/Chart";
 import { TokenChip } from "../plots/TokenChip";
-import type { Opening } from "../server/events";
+import type { StreamStart } from "../server/types";
 import { clock, count, figure, sureness } from "../ui/format";
 import { CategoryBadge } from "../ui/parts";
 import { piecesOf } from "../ui/passage";
-import type { Progress } from "./progress";
+import type { LiveStream } from "./stream";
 
 const URGENCIES = ["struggling", "fault", "", "finished"];
 /** The words shown either side of a reader's place, and the latest tokens shown. */
@@ -15,31 +15,31 @@ const WORDS_AROUND = { small: 6, roomy: 28 };
 const TOKENS_SHOWN = { small: 6, roomy: 10 };
 
 interface Props {
-  progress: Progress;
+  stream: LiveStream;
   /** With only a few live streams, a tile has room to show more. */
   size: "small" | "roomy";
 }
 
-export function Tile({ progress, size, offline }: Props & { offline: boolean }) {
+export function Tile({ stream, size, offline }: Props & { offline: boolean }) {
   return useMemo(() => {
-    const { opening, state, failure, warning } = progress;
+    const { opening, state, failure, warning } = stream;
     const away = state === "interrupted" || (offline && state === "live");
     const live = state === "live" && !away;
     return (
-      <li class={`tile ${URGENCIES[progress.urgency]}`}>
+      <li class={`tile ${URGENCIES[stream.urgency]}`}>
         <header>
           <h3>
-            <Link href={`/review/${progress.stream}`}>{progress.name}</Link>
+            <Link href={`/review/${stream.id}`}>{stream.name}</Link>
           </h3>
-          <span class={`state ${live ? "live" : ""} ${progress.speaking ? "speaking" : ""}`}>
+          <span class={`state ${live ? "live" : ""} ${stream.speaking ? "speaking" : ""}`}>
             {away ? "Offline" : live ? "Live" : failure ? "Stopped" : "Finished"}
-            {` · ${clock(progress.seconds)}`}
+            {` · ${clock(stream.seconds)}`}
           </span>
         </header>
         {opening?.mode === "reading" ? (
-          <Reader progress={progress} size={size} />
+          <Reader stream={stream} size={size} />
         ) : (
-          <Speaker progress={progress} size={size} />
+          <Speaker stream={stream} size={size} />
         )}
         {away && (
           <p class="alarm">
@@ -58,13 +58,13 @@ export function Tile({ progress, size, offline }: Props & { offline: boolean }) 
         )}
       </li>
     );
-  }, [progress, progress.version, size, offline]);
+  }, [stream, stream.version, size, offline]);
 }
 
-function Reader({ progress, size }: Props) {
-  const { opening, skill, errors } = progress;
-  const { pieces: words, tail } = useMemo(() => piecesOf(opening as Opening), [opening]);
-  const passed = opening?.words?.slice(0, progress.sentence).flat().length ?? 0;
+function Reader({ stream, size }: Props) {
+  const { opening, skill, errors } = stream;
+  const { pieces: words, tail } = useMemo(() => piecesOf(opening as StreamStart), [opening]);
+  const passed = opening?.words?.slice(0, stream.sentence).flat().length ?? 0;
   const place = errors.length || passed;
   const around = WORDS_AROUND[size];
   // The text moves on in steps, since text that creeps is hard to read.
@@ -103,20 +103,20 @@ function Reader({ progress, size }: Props) {
           <small>{`Word ${place} of ${words.length}`}</small>
         </div>
       ) : (
-        <small>{count(progress.sentence, "sentence")}</small>
+        <small>{count(stream.sentence, "sentence")}</small>
       )}
     </>
   );
 }
 
-function Speaker({ progress, size }: Props) {
-  const last = progress.tokens.at(-1);
+function Speaker({ stream, size }: Props) {
+  const last = stream.tokens.at(-1);
   return (
     <>
       <div class="estimate">
         <p class="rate">
-          <b>{progress.tokenCount}</b>
-          {progress.tokenCount === 1 ? "token" : "tokens"}
+          <b>{stream.tokenCount}</b>
+          {stream.tokenCount === 1 ? "token" : "tokens"}
         </p>
         <p class="verdict">
           {last && (
@@ -124,11 +124,11 @@ function Speaker({ progress, size }: Props) {
               Sounds {last.gender === "child" ? "like a child" : last.gender}
             </span>
           )}
-          <small>{progress.reviewCount} to check</small>
+          <small>{stream.reviewCount} to check</small>
         </p>
       </div>
       <ol class="chips">
-        {progress.tokens.slice(-TOKENS_SHOWN[size]).map((token) => (
+        {stream.tokens.slice(-TOKENS_SHOWN[size]).map((token) => (
           <li key={token.index}>
             <TokenChip token={token} />
           </li>
@@ -137,8 +137,8 @@ function Speaker({ progress, size }: Props) {
       {size === "roomy" && last && (
         <Chart
           label="Mean pitch contour of each tone"
-          data={progress.tokens}
-          draw={({ contours }, width) => contours(progress.tokens, width)}
+          data={stream.tokens}
+          draw={({ contours }, width) => contours(stream.tokens, width)}
         />
       )}
     </>

@@ -1,8 +1,8 @@
 import { signal } from "@preact/signals";
 import { api } from "../server/api";
-import type { StreamEvent } from "../server/events";
 import { backoff, openSocket, persist } from "../server/http";
-import { Progress } from "./progress";
+import type { ToViewer } from "../server/types";
+import { LiveStream } from "./stream";
 
 /** Finished streams stay in view for about a lesson. */
 const HISTORY_SECONDS = 1800;
@@ -11,19 +11,14 @@ const MOST_FINISHED = 60;
 const DRAW_MILLISECONDS = 250;
 const MOST_CURSORS = 100;
 
-type Message =
-  | StreamEvent
-  | { type: "presence"; stream: string; study: string; state: Progress["state"] }
-  | { type: "device"; device: string; online: boolean };
-
 /** Follows /v1/events, and catches up after a drop. */
 export class Feed {
-  readonly shown = signal<Progress[] | null>(null);
+  readonly shown = signal<LiveStream[] | null>(null);
   /** Rises when the list of recorders may have changed. */
   readonly recorderChanges = signal(0);
   /** Attempts to connect that have failed in a row. */
   readonly failures = signal(0);
-  private readonly streams = new Map<string, Progress>();
+  private readonly streams = new Map<string, LiveStream>();
   private socket?: WebSocket;
   private retry?: number;
   private drawing?: number;
@@ -33,7 +28,7 @@ export class Feed {
   open(): void {
     const after = [...this.streams.values()]
       .slice(-MOST_CURSORS)
-      .map(({ stream, seq }) => `${stream}:${seq}`);
+      .map(({ id, seq }) => `${id}:${seq}`);
     const query = { study: this.study, presence: 1, history: HISTORY_SECONDS, after };
     this.socket = openSocket("events", query);
     this.socket.onopen = () => {
@@ -55,17 +50,17 @@ export class Feed {
     clearTimeout(this.retry);
   }
 
-  private receive(message: Message): void {
+  private receive(message: ToViewer): void {
     if (message.type === "device") {
       this.recorderChanges.value++;
     } else if (message.stream) {
-      const progress = this.streams.get(message.stream) ?? new Progress(message.stream);
-      this.streams.set(message.stream, progress);
+      const stream = this.streams.get(message.stream) ?? new LiveStream(message.stream);
+      this.streams.set(message.stream, stream);
       if (message.type === "presence") {
-        progress.study = message.study;
-        progress.state = message.state;
-        progress.version++;
-      } else progress.apply(message);
+        stream.study = message.study;
+        stream.state = message.state;
+        stream.version++;
+      } else stream.apply(message);
       this.drawSoon();
     }
   }
@@ -78,19 +73,18 @@ export class Feed {
   }
 
   /** Keeps every live stream, and the latest finished one of each person who is not live. */
-  private prune(): Progress[] {
-    const startOf = (progress: Progress) => Date.parse(progress.opening?.started_at ?? "");
-    const opened = [...this.streams.values()].filter((progress) => progress.opening);
+  private prune(): LiveStream[] {
+    const startOf = (stream: LiveStream) => Date.parse(stream.opening?.started_at ?? "");
+    const opened = [...this.streams.values()].filter((stream) => stream.opening);
     const seen = new Set<string>();
     let finished = 0;
     return opened
       .sort((a, b) => startOf(b) - startOf(a))
-      .filter((progress) => {
-        const person = `${progress.study}\n${progress.name}`;
-        const keep =
-          progress.state !== "ended" || (!seen.has(person) && finished++ < MOST_FINISHED);
+      .filter((stream) => {
+        const person = `${stream.study}\n${stream.name}`;
+        const keep = stream.state !== "ended" || (!seen.has(person) && finished++ < MOST_FINISHED);
         seen.add(person);
-        if (!keep) this.streams.delete(progress.stream);
+        if (!keep) this.streams.delete(stream.id);
         return keep;
       });
   }

@@ -1,4 +1,4 @@
-import type { Opening, Skill, StreamEvent, Token, Warning } from "../server/events";
+import type { AudioWarning, Skill, StreamEvent, StreamStart, Token } from "../server/types";
 import { nameOf } from "../ui/format";
 
 const TOKENS_HELD = 100;
@@ -6,13 +6,13 @@ const TOKENS_HELD = 100;
 const WARNING_SECONDS = 35;
 
 /** Where one stream has got to, summed from its events. */
-export class Progress {
+export class LiveStream {
   seq = 0;
   /** Rises with every change, so that a tile can tell when to draw itself again. */
   version = 0;
   state: "live" | "interrupted" | "ended" = "live";
   study?: string;
-  opening?: Opening;
+  opening?: StreamStart;
   skill?: Skill;
   failure?: string;
   speaking = false;
@@ -23,15 +23,15 @@ export class Progress {
   tokens: Token[] = [];
   tokenCount = 0;
   reviewCount = 0;
-  private lastWarning?: Warning;
+  private lastWarning?: AudioWarning;
 
-  constructor(readonly stream: string) {}
+  constructor(readonly id: string) {}
 
   get name(): string {
-    return nameOf(this.stream, this.opening?.speaker, this.opening?.device);
+    return nameOf(this.id, this.opening?.speaker, this.opening?.device);
   }
 
-  get warning(): Warning | undefined {
+  get warning(): AudioWarning | undefined {
     const last = this.lastWarning;
     return last && this.seconds < last.time + WARNING_SECONDS ? last : undefined;
   }
@@ -44,7 +44,7 @@ export class Progress {
   }
 
   apply(event: StreamEvent): void {
-    if (!event.seq || event.seq <= this.seq) return;
+    if (!("seq" in event) || event.seq <= this.seq) return;
     this.seq = event.seq;
     this.version++;
     if ("time" in event) this.seconds = Math.max(this.seconds, event.time);

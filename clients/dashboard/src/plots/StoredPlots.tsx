@@ -2,7 +2,7 @@ import { ChartSpline } from "lucide-preact";
 import { useMemo } from "preact/hooks";
 import { doubtful } from "../review/doubts";
 import { api } from "../server/api";
-import type { StoredToken, Study } from "../server/records";
+import type { StoredToken, Study } from "../server/types";
 import { count } from "../ui/format";
 import { Loaded, useLoad } from "../ui/load";
 import { Empty } from "../ui/parts";

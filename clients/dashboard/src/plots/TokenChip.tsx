@@ -1,4 +1,4 @@
-import type { Token } from "../server/events";
+import type { Token } from "../server/types";
 import { labelOf } from "../ui/format";
 
 const [WIDTH, HEIGHT] = [36, 22];

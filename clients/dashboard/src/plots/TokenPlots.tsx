@@ -1,4 +1,4 @@
-import type { Token } from "../server/events";
+import type { Token } from "../server/types";
 import { byName, count } from "../ui/format";
 import { Card } from "../ui/parts";
 import { Chart } from "./Chart";

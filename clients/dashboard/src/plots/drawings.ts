@@ -10,8 +10,7 @@ import {
   ruleY,
   text,
 } from "@observablehq/plot";
-import type { Token } from "../server/events";
-import type { Norms, Stream } from "../server/records";
+import type { Norms, Season, Stream, Token } from "../server/types";
 import { byName, day } from "../ui/format";
 
 const COLOURS = [1, 2, 3, 4, 5, 6].map((place) => `var(--series-${place})`);
@@ -122,7 +121,7 @@ export function vowelSpace(tokens: Token[], width: number) {
 /** A child's rate over time, with the norms of each reading's season behind it. */
 export function history(
   readings: Stream[],
-  normsOf: (reading: Stream) => Norms["autumn"],
+  normsOf: (reading: Stream) => Norms[Season] | undefined,
   width: number,
 ) {
   const rows = readings.map((reading, at) => ({

@@ -1,6 +1,6 @@
 import { useSignal } from "@preact/signals";
 import { HttpsNotice } from "../audio/MicrophoneCheck";
-import type { Season, Text } from "../server/records";
+import type { Season, Text } from "../server/types";
 import { Form, Input, Select } from "../ui/forms";
 import { Card } from "../ui/parts";
 import type { Activity } from "./reading";

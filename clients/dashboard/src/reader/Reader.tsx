@@ -6,7 +6,7 @@ import { MicrophoneCheck, useMicrophone } from "../audio/MicrophoneCheck";
 import type { Microphone } from "../audio/microphone";
 import { AudioKept, RecordingState } from "../audio/RecordingState";
 import { api } from "../server/api";
-import type { Desk, Text } from "../server/records";
+import type { Classroom, Text } from "../server/types";
 import { byName } from "../ui/format";
 import { Loaded, useLoad } from "../ui/load";
 import { Brand, Button, Empty } from "../ui/parts";
@@ -15,15 +15,21 @@ import { Karaoke, Minute } from "./Page";
 import { Reading } from "./reading";
 import { whoReadsWhat } from "./setup";
 
-type Child = Desk["speakers"][number];
+type Child = Classroom["speakers"][number];
 
 /** The children's side of a class: choose a passage, tap a name, read, and hand over. */
-export function Reader({ load, exit }: { load: () => Promise<Desk>; exit: ComponentChildren }) {
+export function Reader({
+  load,
+  exit,
+}: {
+  load: () => Promise<Classroom>;
+  exit: ComponentChildren;
+}) {
   const choice = useSignal<Choice | null>(null);
   const picked = useSignal<string | null>(null);
   const loaded = useLoad(async () => {
-    const [desk, builtIn] = await Promise.all([load(), api.passages.builtIn()]);
-    return { ...desk, texts: [...desk.passages, ...builtIn] as Text[] };
+    const [classroom, builtIn] = await Promise.all([load(), api.passages.builtIn()]);
+    return { ...classroom, texts: [...classroom.passages, ...builtIn] as Text[] };
   }, []);
 
   function pick(id: string | null) {
@@ -35,7 +41,12 @@ export function Reader({ load, exit }: { load: () => Promise<Desk>; exit: Compon
   const child = loaded.value?.speakers.find(({ id }) => id === picked.value);
   if (loaded.value && choice.value && child) {
     return (
-      <Turn desk={loaded.value} choice={choice.value} child={child} onDone={() => pick(null)} />
+      <Turn
+        classroom={loaded.value}
+        choice={choice.value}
+        child={child}
+        onDone={() => pick(null)}
+      />
     );
   }
   return (
@@ -92,13 +103,13 @@ function Names(props: { speakers: Child[]; onPick: (id: string | null) => void }
 }
 
 interface TurnProps {
-  desk: Desk;
+  classroom: Classroom;
   choice: Choice;
   child: Child;
   onDone: () => void;
 }
 
-function Turn({ desk: { study }, choice, child, onDone }: TurnProps) {
+function Turn({ classroom: { study }, choice, child, onDone }: TurnProps) {
   const { passage, activity, wordsPerMinute, season } = choice;
   const access = useMicrophone();
   const reading = useSignal<Reading | null>(null);

@@ -1,8 +1,7 @@
 import { batch, signal } from "@preact/signals";
 import type { Microphone } from "../audio/microphone";
 import { type StartFields, Uplink } from "../audio/uplink";
-import type { StreamEvent } from "../server/events";
-import type { Sentence } from "../server/records";
+import type { SentencePreview, StreamEvent } from "../server/types";
 
 export type Activity = "follow" | "paced" | "minute";
 
@@ -17,7 +16,7 @@ const MOST_SYLLABLES = 0.8;
 interface Lesson {
   activity: Activity;
   wordsPerMinute: number;
-  sentences: Sentence[];
+  sentences: SentencePreview[];
   start: StartFields;
 }
 

@@ -1,6 +1,6 @@
 /** What a reading on a tablet and one on a recorder have in common. */
 
-import type { Season, Speaker, Study, Text } from "../server/records";
+import type { Season, Speaker, Study, Text } from "../server/types";
 
 /** A guess for a school year that starts in August or September. */
 export function seasonNow(): Season {

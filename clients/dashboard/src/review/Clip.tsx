@@ -4,10 +4,9 @@ import WaveSurfer from "wavesurfer.js";
 import Regions from "wavesurfer.js/plugins/regions";
 import Spectrogram from "wavesurfer.js/plugins/spectrogram";
 import { api } from "../server/api";
-import type { Span } from "../server/events";
 import { respond } from "../server/http";
-import type { Stream } from "../server/records";
-import { isAdmin } from "../server/session";
+import { isAdmin } from "../server/identity";
+import type { Span, Stream } from "../server/types";
 import { Notice } from "../ui/parts";
 
 const MARGIN_SECONDS = 0.35;

@@ -4,10 +4,9 @@ import { Link } from "wouter-preact";
 import { navigate } from "wouter-preact/use-hash-location";
 import { ReadingFigures } from "../report/Person";
 import { api } from "../server/api";
-import type { StreamEvent, Totals } from "../server/events";
 import { address } from "../server/http";
-import type { Stream } from "../server/records";
-import { isAdmin, studies } from "../server/session";
+import { isAdmin, studies } from "../server/identity";
+import type { Stream, StreamEvent, Totals } from "../server/types";
 import { ExportButton } from "../studies/Export";
 import { clock, figure, moment, NONE, nameOf } from "../ui/format";
 import { Form, Select } from "../ui/forms";
@@ -33,12 +32,12 @@ export function Review({ id }: { id: string }) {
   const loaded = useLoad(() => loadReview(id), [id]);
   return (
     <Loaded from={loaded}>
-      {(value) => <Session key={value.loadedAt} {...value} reload={loaded.reload} />}
+      {(value) => <StreamReview key={value.loadedAt} {...value} reload={loaded.reload} />}
     </Loaded>
   );
 }
 
-function Session(props: Awaited<ReturnType<typeof loadReview>> & { reload: () => void }) {
+function StreamReview(props: Awaited<ReturnType<typeof loadReview>> & { reload: () => void }) {
   const { events, tokens, words, labels, reload } = props;
   const totals = useSignal(props.stream.totals);
   const stream = { ...props.stream, totals: totals.value };

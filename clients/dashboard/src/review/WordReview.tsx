@@ -1,7 +1,6 @@
 import { api } from "../server/api";
-import type { Opening, Span, Totals, WordLabel } from "../server/events";
-import type { StoredWord, Stream } from "../server/records";
-import { isAdmin } from "../server/session";
+import { isAdmin } from "../server/identity";
+import type { Span, StoredWord, Stream, StreamStart, Totals, WordLabel } from "../server/types";
 import { sureness } from "../ui/format";
 import { Input } from "../ui/forms";
 import { useKeys } from "../ui/keyboard";
@@ -15,7 +14,7 @@ const LABELS: WordLabel[] = ["correct", "missed", "substituted", "disfluent", "i
 
 interface Props {
   stream: Stream;
-  opening: Opening;
+  opening: StreamStart;
   words: StoredWord[];
   onTotals: (totals: Totals | null) => void;
 }

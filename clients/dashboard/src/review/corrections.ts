@@ -1,8 +1,8 @@
 import { useSignal } from "@preact/signals";
 import { useRef } from "preact/hooks";
 import type { Corrected } from "../server/api";
-import type { Totals } from "../server/events";
-import { isAdmin } from "../server/session";
+import { isAdmin } from "../server/identity";
+import type { Totals } from "../server/types";
 import { complain } from "../ui/overlays";
 
 /** A stream's tokens or words under review: which is selected, and the way to correct it. */

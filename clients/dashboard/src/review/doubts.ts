@@ -1,4 +1,4 @@
-import type { StoredToken } from "../server/records";
+import type { StoredToken } from "../server/types";
 
 /** The tokens that a person should listen to. In a prompted session, one with no prompt is a stray. */
 export function doubtful(tokens: StoredToken[]): StoredToken[] {

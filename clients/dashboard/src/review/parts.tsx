@@ -2,8 +2,8 @@
 
 import { Check, Play, Undo2 } from "lucide-preact";
 import { useEffect, useRef } from "preact/hooks";
-import type { Span } from "../server/events";
-import { isAdmin } from "../server/session";
+import { isAdmin } from "../server/identity";
+import type { Span } from "../server/types";
 import { Input } from "../ui/forms";
 import { useLoad } from "../ui/load";
 import { Button, Notice, type Parent } from "../ui/parts";

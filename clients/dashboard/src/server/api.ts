@@ -1,8 +1,7 @@
 /** Every route that the pages call. */
 
-import type { StreamEvent, Target, Totals } from "./events";
 import { address, get, getAll, type Page, type Query, send } from "./http";
-import type * as R from "./records";
+import type * as R from "./types";
 
 /** Things that are listed and added under a study, and changed by their own id. */
 function owned<T>(name: string) {
@@ -20,7 +19,7 @@ function corrected<T>(name: "token" | "word") {
   return {
     list: (stream: string) => get<T[]>(`streams/${stream}/${name}s`),
     async correct(stream: string, index: number, fields: Partial<T> | null) {
-      const answer = await send<Record<typeof name, T> & { totals: Totals | null }>(
+      const answer = await send<Record<typeof name, T> & { totals: R.Totals | null }>(
         fields ? "PUT" : "DELETE",
         `streams/${stream}/${name}s/${index}/correction`,
         fields ?? undefined,
@@ -33,12 +32,12 @@ function corrected<T>(name: "token" | "word") {
 export type Corrected<T> = ReturnType<typeof corrected<T>>;
 
 export const api = {
-  session: {
-    get: () => get<R.Session>("session"),
-    signIn: (key: string) => send<R.Session>("POST", "session", { key }),
+  identity: {
+    get: () => get<R.Identity>("session"),
+    signIn: (key: string) => send<R.Identity>("POST", "session", { key }),
     signOut: () => send("DELETE", "session"),
-    join: (code: string) => send<R.Session>("POST", "join", { code }),
-    desk: () => get<R.Desk>("tablet"),
+    join: (code: string) => send<R.Identity>("POST", "join", { code }),
+    tablet: () => get<R.Tablet>("tablet"),
   },
   studies: {
     list: () => getAll<R.Study>("studies"),
@@ -46,7 +45,7 @@ export const api = {
     add: (fields: Partial<R.Study>) => send<R.Study>("POST", "studies", fields),
     change: (id: string, fields: Partial<R.Study>) => send("PATCH", `studies/${id}`, fields),
     remove: (id: string) => send("DELETE", `studies/${id}`),
-    labels: (id: string) => get<Record<Target, (string | number)[]>>(`studies/${id}/labels`),
+    labels: (id: string) => get<Record<R.Target, (string | number)[]>>(`studies/${id}/labels`),
     tokens: (id: string) => getAll<R.StoredToken>(`studies/${id}/tokens`),
     joinCode: (id: string, uses: number) =>
       send<R.JoinCode>("POST", `studies/${id}/join-codes`, { uses }),
@@ -54,18 +53,23 @@ export const api = {
   speakers: {
     ...owned<R.Speaker>("speakers"),
     import: (study: string, file: Blob) =>
-      send<{ added: number; updated: number }>("POST", `studies/${study}/roster`, file),
+      send<R.Enrolled>("POST", `studies/${study}/roster`, file),
     history: (id: string) => get<R.History>(`speakers/${id}/history`),
   },
   passages: {
     ...owned<R.Passage>("passages"),
     builtIn: () => get<R.Text[]>("built-in-passages"),
     preview: ({ text, language, syllables, pronunciations }: R.Text) =>
-      send<R.Preview>("POST", "passage-preview", { text, language, syllables, pronunciations }),
+      send<R.PassagePreview>("POST", "passage-preview", {
+        text,
+        language,
+        syllables,
+        pronunciations,
+      }),
   },
-  scripts: {
-    ...owned<R.Script>("scripts"),
-    parse: (file: Blob) => send<{ prompts: R.Prompt[] }>("POST", "prompt-preview", file),
+  promptLists: {
+    ...owned<R.PromptList>("scripts"),
+    parse: (file: Blob) => send<R.PromptPreview>("POST", "prompt-preview", file),
     schedule: (id: string, query: Query) => get<R.Prompt[]>(`scripts/${id}/schedule`, query),
   },
   models: owned<R.Model>("models"),
@@ -74,18 +78,20 @@ export const api = {
     get: (id: string) => get<R.Stream>(`streams/${id}`),
     reassign: (id: string, speaker_id: string) => send("PATCH", `streams/${id}`, { speaker_id }),
     remove: (id: string) => send("DELETE", `streams/${id}`),
-    events: (id: string, query?: Query) => get<StreamEvent[]>(`streams/${id}/events`, query),
+    events: (id: string, query?: Query) => get<R.StreamEvent[]>(`streams/${id}/events`, query),
     audio: (id: string, start: number, end: number) =>
       address(`streams/${id}/audio`, { start: start.toFixed(3), end: end.toFixed(3) }),
-    take: (id: string, index: number, take: R.Take) =>
-      send("PUT", `streams/${id}/tokens/${index}/take`, take),
+    take: (
+      id: string,
+      index: number,
+      take: R.Turn & { compare?: R.Target[]; verdict?: R.Verdict },
+    ) => send<R.Take>("PUT", `streams/${id}/tokens/${index}/take`, take),
   },
   tokens: corrected<R.StoredToken>("token"),
   words: corrected<R.StoredWord>("word"),
   keys: {
     list: () => getAll<R.Key>("keys"),
-    add: (fields: Partial<R.Key>) =>
-      send<{ secret: string; owner_secret: string | null }>("POST", "keys", fields),
+    add: (fields: Partial<R.Key>) => send<R.NewKey>("POST", "keys", fields),
     revoke: (id: string) => send("DELETE", `keys/${id}`),
   },
   recorders: {

@@ -1,8 +1,8 @@
 import { Plus, Tablet, Users } from "lucide-preact";
 import { Board } from "../live/Board";
 import { api } from "../server/api";
-import type { Study } from "../server/records";
-import { isAdmin } from "../server/session";
+import { isAdmin } from "../server/identity";
+import type { Study } from "../server/types";
 import { useLoad } from "../ui/load";
 import { Button, Empty } from "../ui/parts";
 import { addNames } from "./Roster";

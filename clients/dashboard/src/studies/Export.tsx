@@ -1,6 +1,6 @@
 import { Download } from "lucide-preact";
-import type { Mode } from "../server/events";
 import { address, respond } from "../server/http";
+import type { Mode } from "../server/types";
 import { download } from "../ui/download";
 import { Form } from "../ui/forms";
 import { closeDialog, openDialog } from "../ui/overlays";

@@ -1,8 +1,7 @@
 import { GraduationCap } from "lucide-preact";
 import { api } from "../server/api";
-import type { Target } from "../server/events";
-import type { Model, Study } from "../server/records";
-import { isAdmin, refreshStudies } from "../server/session";
+import { isAdmin, refreshStudies } from "../server/identity";
+import type { Model, Study, Target } from "../server/types";
 import { count, moment, NONE, percent } from "../ui/format";
 import { Loaded, useEvery, useLoad } from "../ui/load";
 import { complain, confirm } from "../ui/overlays";

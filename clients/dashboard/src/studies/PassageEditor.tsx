@@ -1,6 +1,6 @@
 import { useSignal } from "@preact/signals";
 import { api } from "../server/api";
-import type { Passage, Preview, Text } from "../server/records";
+import type { Passage, PassagePreview, Text } from "../server/types";
 import { count } from "../ui/format";
 import { type Entries, Form, GradeInput, Input, TextArea } from "../ui/forms";
 import { Button } from "../ui/parts";
@@ -12,7 +12,7 @@ interface Props {
 
 /** The text first, and then how it was understood, with the words whose sound was guessed. */
 export function PassageEditor({ passage, onSave }: Props) {
-  const checked = useSignal<{ fields: Text; preview: Preview } | null>(null);
+  const checked = useSignal<{ fields: Text; preview: PassagePreview } | null>(null);
   const back = useSignal<Text | undefined>(passage);
 
   async function check(entries: Entries) {

@@ -1,7 +1,7 @@
 import { BookOpen, Plus } from "lucide-preact";
 import { api } from "../server/api";
-import type { Passage, Study, Text } from "../server/records";
-import { isAdmin } from "../server/session";
+import { isAdmin } from "../server/identity";
+import type { Passage, Study, Text } from "../server/types";
 import { Loaded, useLoad } from "../ui/load";
 import { closeDialog, confirm, openDialog } from "../ui/overlays";
 import { Button, Card, Empty, Tools } from "../ui/parts";

@@ -1,8 +1,8 @@
 import { ListMusic, Mic, Plus } from "lucide-preact";
 import { Link } from "wouter-preact";
 import { api } from "../server/api";
-import type { Script, Study } from "../server/records";
-import { isAdmin } from "../server/session";
+import { isAdmin } from "../server/identity";
+import type { PromptList, Study } from "../server/types";
 import { count } from "../ui/format";
 import { type Entries, Form, Input, TextArea } from "../ui/forms";
 import { Loaded, useLoad } from "../ui/load";
@@ -11,19 +11,19 @@ import { Button, Card, Empty, Tools } from "../ui/parts";
 
 const PROMPTS_SHOWN = 60;
 
-export function Scripts({ study }: { study: Study }) {
-  const scripts = useLoad(() => api.scripts.list(study.id), [study.id]);
+export function PromptLists({ study }: { study: Study }) {
+  const loaded = useLoad(() => api.promptLists.list(study.id), [study.id]);
 
   async function save(entries: Entries) {
-    const { prompts } = await api.scripts.parse(entries.upload("file", "prompts"));
-    await api.scripts.add(study.id, { title: entries.text("title"), prompts, shuffle: true });
+    const { prompts } = await api.promptLists.parse(entries.upload("file", "prompts"));
+    await api.promptLists.add(study.id, { title: entries.text("title"), prompts, shuffle: true });
     closeDialog();
-    scripts.reload();
+    loaded.reload();
   }
 
-  function remove({ id, title }: Script) {
+  function remove({ id, title }: PromptList) {
     const warning = `“${title}” will be deleted. Sessions recorded from it are kept.`;
-    confirm("Delete the list", warning, () => api.scripts.remove(id).then(scripts.reload));
+    confirm("Delete the list", warning, () => api.promptLists.remove(id).then(loaded.reload));
   }
 
   const form = (
@@ -51,20 +51,19 @@ export function Scripts({ study }: { study: Study }) {
       </Button>
     );
   return (
-    <Loaded from={scripts}>
+    <Loaded from={loaded}>
       {(lists) =>
         lists.length ? (
           <Card title="Prompt lists" actions={add()}>
             <ul class="entries">
-              {lists.map((script) => (
-                <li key={script.id}>
+              {lists.map((list) => (
+                <li key={list.id}>
                   <div>
                     <h3>
-                      {script.title}{" "}
-                      <span class="badge">{count(script.prompts.length, "prompt")}</span>
+                      {list.title} <span class="badge">{count(list.prompts.length, "prompt")}</span>
                     </h3>
                     <p class="excerpt" lang="zh">
-                      {script.prompts
+                      {list.prompts
                         .slice(0, PROMPTS_SHOWN)
                         .map(({ text, pinyin }) =>
                           /\p{Script=Han}/u.test(text) ? `${text} (${pinyin})` : text,
@@ -74,10 +73,10 @@ export function Scripts({ study }: { study: Study }) {
                   </div>
                   {isAdmin.value && (
                     <div class="actions">
-                      <Link class="button primary" href={`/studio/${study.id}/${script.id}`}>
+                      <Link class="button primary" href={`/studio/${study.id}/${list.id}`}>
                         <Mic /> Record
                       </Link>
-                      <Tools name={script.title} onDelete={() => remove(script)} />
+                      <Tools name={list.title} onDelete={() => remove(list)} />
                     </div>
                   )}
                 </li>

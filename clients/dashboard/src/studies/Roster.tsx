@@ -1,8 +1,8 @@
 import { Plus, Users } from "lucide-preact";
 import { Link } from "wouter-preact";
 import { api } from "../server/api";
-import type { Speaker, Study } from "../server/records";
-import { isAdmin } from "../server/session";
+import { isAdmin } from "../server/identity";
+import type { Speaker, Study } from "../server/types";
 import { byName, count, NONE, people } from "../ui/format";
 import { type Entries, Form, GradeInput, Input, TextArea } from "../ui/forms";
 import { Loaded, useLoad } from "../ui/load";

@@ -4,7 +4,7 @@ import type { ComponentChildren } from "preact";
 import { Link } from "wouter-preact";
 import { api } from "../server/api";
 import type { Query } from "../server/http";
-import type { Stream } from "../server/records";
+import type { Stream } from "../server/types";
 import { clock, count, figure, moment, NONE, nameOf } from "../ui/format";
 import { Input } from "../ui/forms";
 import { Loaded, useLoad } from "../ui/load";

@@ -1,8 +1,8 @@
 import { Trash2 } from "lucide-preact";
 import { navigate } from "wouter-preact/use-hash-location";
 import { api } from "../server/api";
-import type { Study } from "../server/records";
-import { isOwner, refreshStudies } from "../server/session";
+import { isOwner, refreshStudies } from "../server/identity";
+import type { Study } from "../server/types";
 import { people } from "../ui/format";
 import { type Entries, Form, GradeInput, Input } from "../ui/forms";
 import { closeDialog, confirm, openDialog, tell } from "../ui/overlays";

@@ -3,15 +3,15 @@ import type { FunctionComponent } from "preact";
 import { Link } from "wouter-preact";
 import { joinTablets } from "../access/JoinCode";
 import { StudyPlots } from "../plots/StoredPlots";
-import type { Study } from "../server/records";
-import { isAdmin } from "../server/session";
+import { isAdmin } from "../server/identity";
+import type { Study } from "../server/types";
 import { Button, Heading } from "../ui/parts";
 import { ClassView } from "./ClassView";
 import { ExportButton } from "./Export";
 import { Models } from "./Models";
 import { Passages } from "./Passages";
+import { PromptLists } from "./PromptLists";
 import { Roster } from "./Roster";
-import { Scripts } from "./Scripts";
 import { Sessions } from "./Sessions";
 import { Settings } from "./Settings";
 
@@ -33,13 +33,13 @@ const TABS: Record<keyof typeof MODES, Tabs> = {
     Sessions: StudySessions,
     Roster,
     Passages,
-    Studio: Scripts,
+    Studio: PromptLists,
     Plots: StudyPlots,
     Model: Models,
   },
   class: { Live: ClassView, Roster, Passages, Sessions: StudySessions },
   study: {
-    Studio: Scripts,
+    Studio: PromptLists,
     Speakers: Roster,
     Sessions: StudySessions,
     Plots: StudyPlots,

@@ -3,7 +3,7 @@ import { AppWindow, ArrowLeft } from "lucide-preact";
 import { Link } from "wouter-preact";
 import { HttpsNotice, MicrophoneCheck, useMicrophone } from "../audio/MicrophoneCheck";
 import { api } from "../server/api";
-import type { Script, Speaker, Study } from "../server/records";
+import type { PromptList, Speaker, Study } from "../server/types";
 import { count } from "../ui/format";
 import { type Entries, Form, Input, Select } from "../ui/forms";
 import { Loaded, useLoad } from "../ui/load";
@@ -13,13 +13,13 @@ import { type Plan, Run } from "./run";
 import { openSpeakerWindow } from "./SpeakerScreen";
 
 /** From a prompt list to a session: the plan, the microphone check, and then the run. */
-export function Studio({ study, scriptId }: { study: Study; scriptId: string }) {
+export function Studio({ study, listId }: { study: Study; listId: string }) {
   const access = useMicrophone();
   const plan = useSignal<Plan | null>(null);
   const run = useSignal<Run | null>(null);
-  const lists = useLoad(
-    () => Promise.all([api.scripts.get(scriptId), api.speakers.list(study.id)]),
-    [scriptId],
+  const loaded = useLoad(
+    () => Promise.all([api.promptLists.get(listId), api.speakers.list(study.id)]),
+    [listId],
   );
   if (run.value) return <Experimenter run={run.value} study={study.id} />;
 
@@ -47,18 +47,18 @@ export function Studio({ study, scriptId }: { study: Study; scriptId: string }) 
           </div>
         </Card>
       ) : (
-        <Loaded from={lists}>
-          {([script, speakers]) => (
-            <Card title={script.title} actions={count(script.prompts.length, "prompt")}>
+        <Loaded from={loaded}>
+          {([list, speakers]) => (
+            <Card title={list.title} actions={count(list.prompts.length, "prompt")}>
               <HttpsNotice />
               <Form
                 submit="Check the microphone"
                 onSubmit={async (entries) => {
-                  plan.value = await planOf(entries, study, script);
+                  plan.value = await planOf(entries, study, list);
                   await access.open();
                 }}
               >
-                <PlanFields study={study} script={script} speakers={speakers} />
+                <PlanFields study={study} list={list} speakers={speakers} />
               </Form>
             </Card>
           )}
@@ -68,8 +68,8 @@ export function Studio({ study, scriptId }: { study: Study; scriptId: string }) 
   );
 }
 
-function PlanFields(props: { study: Study; script: Script; speakers: Speaker[] }) {
-  const { study, script, speakers } = props;
+function PlanFields(props: { study: Study; list: PromptList; speakers: Speaker[] }) {
+  const { study, list, speakers } = props;
   return (
     <>
       <Input
@@ -93,13 +93,13 @@ function PlanFields(props: { study: Study; script: Script; speakers: Speaker[] }
           min={1}
           max={100}
           required
-          defaultValue={String(script.repetitions)}
+          defaultValue={String(list.repetitions)}
         />
         <Input
           label="Speaking styles"
           name="styles"
           placeholder="plain, clear"
-          defaultValue={script.styles.join(", ")}
+          defaultValue={list.styles.join(", ")}
           hint="Each style is a block of its own."
         />
       </div>
@@ -111,7 +111,7 @@ function PlanFields(props: { study: Study; script: Script; speakers: Speaker[] }
           ["tone", "tone"],
         ]}
       />
-      <Input label="Random order" name="shuffle" type="checkbox" defaultChecked={script.shuffle} />
+      <Input label="Random order" name="shuffle" type="checkbox" defaultChecked={list.shuffle} />
       <Input
         label="Keep the audio"
         name="keep"
@@ -123,21 +123,21 @@ function PlanFields(props: { study: Study; script: Script; speakers: Speaker[] }
   );
 }
 
-async function planOf(entries: Entries, study: Study, script: Script): Promise<Plan> {
+async function planOf(entries: Entries, study: Study, list: PromptList): Promise<Plan> {
   const repetitions = entries.number("repetitions") ?? 1;
   const styles = entries.list("styles");
   const shuffle = entries.ticked("shuffle");
   const seed = shuffle ? Math.floor(Math.random() * 2 ** 31) : null;
   // The next speaker gets the same design.
-  await api.scripts.change(script.id, { repetitions, styles, shuffle });
+  await api.promptLists.change(list.id, { repetitions, styles, shuffle });
   return {
-    prompts: script.prompts,
-    schedule: await api.scripts.schedule(script.id, { repetitions, style: styles, seed }),
-    compareVowels: entries.text("compare") === "both",
+    prompts: list.prompts,
+    schedule: await api.promptLists.schedule(list.id, { repetitions, style: styles, seed }),
+    compare: entries.text("compare") === "both" ? ["tone", "vowel"] : ["tone"],
     start: {
       study: study.id,
       speaker: entries.text("speaker"),
-      title: script.title,
+      title: list.title,
       keep_audio: entries.ticked("keep"),
     },
   };

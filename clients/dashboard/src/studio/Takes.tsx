@@ -1,5 +1,5 @@
 import { TokenChip } from "../plots/TokenChip";
-import type { Verdict } from "../server/records";
+import type { Verdict } from "../server/types";
 import { Card } from "../ui/parts";
 import type { Run, Slot } from "./run";
 

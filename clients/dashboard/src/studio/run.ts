@@ -2,9 +2,16 @@ import { computed, signal } from "@preact/signals";
 import type { Microphone } from "../audio/microphone";
 import { type StartFields, Uplink } from "../audio/uplink";
 import { api } from "../server/api";
-import type { StreamEvent, Token, Warning } from "../server/events";
 import { persist } from "../server/http";
-import type { Prompt, Take, Verdict } from "../server/records";
+import type {
+  AudioWarning,
+  Prompt,
+  StreamEvent,
+  Target,
+  Token,
+  Turn,
+  Verdict,
+} from "../server/types";
 import { complain } from "../ui/overlays";
 import { Trace } from "./trace";
 
@@ -17,7 +24,7 @@ const BLANK_SECONDS = 0.5;
 const STYLE_SECONDS = 3;
 
 /** One wanted recording of a prompt. */
-export interface Slot extends Omit<Take, "verdict"> {
+export interface Slot extends Turn {
   tries: number;
   outcome?: "kept" | "skipped" | "doubtful";
 }
@@ -32,23 +39,25 @@ export interface Plan {
   /** The list's own prompts, and then one entry a take. */
   prompts: Prompt[];
   schedule: Prompt[];
-  compareVowels: boolean;
+  /** The labels that must agree with the prompt. */
+  compare: Target[];
   start: StartFields;
 }
 
-/** An elicitation session. The server hears only audio: prompts are compared with labels here. */
+/** An elicitation session: it shows the prompts, and asks again where the service rejects a take. */
 export class Run {
   readonly uplink: Uplink;
   readonly trace: Trace;
   readonly slots: Slot[];
   readonly queue;
   readonly heard = signal<Heard[]>([]);
-  readonly warning = signal<Warning | null>(null);
+  readonly warning = signal<AudioWarning | null>(null);
   /** Takes that the server has yet to store. */
   readonly unsaved = signal(0);
   /** Whether the next prompt is the first in its style. */
   newStyle = false;
   private readonly shownAt = signal(0);
+  private steps = Promise.resolve();
 
   readonly shown = computed(() => {
     const { seconds, paused, state } = this.uplink;
@@ -81,41 +90,58 @@ export class Run {
   }
 
   skip(): void {
-    const [slot, ...rest] = this.queue.value;
-    if (!slot) return;
-    slot.outcome = "skipped";
-    this.proceed(rest);
+    this.inOrder(() => {
+      const [slot, ...rest] = this.queue.value;
+      if (!slot) return;
+      slot.outcome = "skipped";
+      this.proceed(rest);
+    });
   }
 
   /** Asks for the last take again. The earlier one stays stored, as unsure. */
   redo(): void {
-    const last = this.heard.value.findLast((heard) => heard.take);
-    if (!last?.take) return;
-    const { slot } = last.take;
-    if (last.take.verdict === "kept") {
-      last.take.verdict = "unsure";
-      this.save(last.token, slot, "unsure");
-      this.heard.value = [...this.heard.value];
-    }
-    slot.outcome = undefined;
-    this.proceed([slot, ...this.queue.value.filter((other) => other !== slot)]);
+    this.inOrder(() => {
+      const last = this.heard.value.findLast((heard) => heard.take);
+      if (!last?.take) return;
+      const { slot } = last.take;
+      if (last.take.verdict === "kept") {
+        last.take.verdict = "unsure";
+        this.inOrder(() => this.save(last.token, slot, "unsure"));
+        this.heard.value = [...this.heard.value];
+      }
+      slot.outcome = undefined;
+      this.proceed([slot, ...this.queue.value.filter((other) => other !== slot)]);
+    });
   }
 
   private receive(event: StreamEvent): void {
     if (event.type === "frames") this.trace.addPitch(event);
     if (event.type === "warning") this.warning.value = event;
-    if (event.type === "token") this.judge(event);
+    if (event.type === "token") this.inOrder(() => this.hear(event));
   }
 
-  private judge(token: Token): void {
+  /** A verdict can change the queue, so keys and later tokens wait for it. */
+  private inOrder(step: () => unknown): void {
+    this.unsaved.value++;
+    this.steps = this.steps
+      .then(step)
+      .catch(complain)
+      .then(() => void this.unsaved.value--);
+  }
+
+  private async hear(token: Token): Promise<void> {
     const [slot, ...rest] = this.queue.value;
     if (!slot || token.start < this.shownAt.value) {
       this.heard.value = [...this.heard.value, { token }];
       return;
     }
-    const verdict = this.verdictOn(token, slot.prompt);
+    this.newStyle = false;
+    this.shownAt.value = Number.POSITIVE_INFINITY;
+    const { verdict } = await this.save(token, slot).catch((error) => {
+      this.proceed(this.queue.value);
+      throw error;
+    });
     this.heard.value = [...this.heard.value, { token, take: { slot, verdict } }];
-    this.save(token, slot, verdict);
     slot.tries++;
     if (verdict === "kept") slot.outcome = "kept";
     else if (slot.tries >= MOST_TRIES) slot.outcome = "doubtful";
@@ -127,14 +153,6 @@ export class Run {
     this.proceed(rest);
   }
 
-  private verdictOn(token: Token, prompt: Prompt): Verdict {
-    if (token.clipped) return "clipped";
-    if (token.review) return "unsure";
-    const otherTone = prompt.tone !== null && String(prompt.tone) !== String(token.tone);
-    const otherVowel = this.plan.compareVowels && prompt.vowel !== token.vowel;
-    return otherTone || otherVowel ? "mismatch" : "kept";
-  }
-
   private proceed(queue: Slot[]): void {
     const style = queue[0]?.style;
     this.newStyle = Boolean(style) && style !== this.queue.value[0]?.style;
@@ -144,12 +162,9 @@ export class Run {
     if (!queue.length) this.uplink.end();
   }
 
-  private save(token: Token, { prompt, item, repetition, style }: Slot, verdict: Verdict): void {
-    const take = { prompt, item, repetition, style, verdict };
-    this.unsaved.value++;
-    persist(() => api.streams.take(this.uplink.stream, token.index, take))
-      .catch(complain)
-      .finally(() => this.unsaved.value--);
+  private save(token: Token, { prompt, item, repetition, style }: Slot, verdict?: Verdict) {
+    const take = { prompt, item, repetition, style, verdict, compare: this.plan.compare };
+    return persist(() => api.streams.take(this.uplink.stream, token.index, take));
   }
 }
 

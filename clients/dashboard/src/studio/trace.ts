@@ -1,5 +1,5 @@
 import { type Block, peakOf } from "../audio/microphone";
-import type { Frames } from "../server/events";
+import type { FrameTracks } from "../server/types";
 
 export const TRACE_SECONDS = 6;
 const PEAKS_A_BLOCK = 4;
@@ -24,7 +24,7 @@ export class Trace {
     this.peaks = this.recent(this.peaks);
   }
 
-  addPitch({ start, step, f0 }: Frames): void {
+  addPitch({ start, step, f0 }: FrameTracks): void {
     const known = this.pitch.filter((point) => point.time < start);
     this.pitch = this.recent([
       ...known,

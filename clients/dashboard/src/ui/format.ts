@@ -1,5 +1,4 @@
-import type { Category, Token } from "../server/events";
-import type { Study } from "../server/records";
+import type { Category, Study, Token } from "../server/types";
 
 export const NONE = "–";
 

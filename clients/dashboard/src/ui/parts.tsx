@@ -3,7 +3,7 @@
 import { CircleAlert, Info, type LucideIcon, Pencil, Trash2, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
-import type { Category } from "../server/events";
+import type { Category } from "../server/types";
 import { CATEGORIES } from "./format";
 import lark from "./lark.svg";
 

@@ -1,4 +1,4 @@
-import type { Opening } from "../server/events";
+import type { StreamStart } from "../server/types";
 
 interface Piece {
   /** The punctuation and spaces since the last word. */
@@ -7,7 +7,7 @@ interface Piece {
 }
 
 /** A stream's passage, one piece for each word that `word` events count, and what follows them. */
-export function piecesOf({ passage, words }: Opening): { pieces: Piece[]; tail: string } {
+export function piecesOf({ passage, words }: StreamStart): { pieces: Piece[]; tail: string } {
   const whole = passage?.join(" ") ?? "";
   let from = 0;
   const pieces = (words ?? []).flat().map((text) => {
