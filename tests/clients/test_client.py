@@ -45,10 +45,10 @@ class Cable:
             self.cut()
         lasts = self.lasts * self.connections
         await asyncio.gather(
-            self._pump(from_client, to_service, lasts), self._pump(from_service, to_client, 1e12)
+            self._relay(from_client, to_service, lasts), self._relay(from_service, to_client, 1e12)
         )
 
-    async def _pump(self, reader, writer, lasts):
+    async def _relay(self, reader, writer, lasts):
         with suppress(OSError):
             while (data := await reader.read(4096)) and (lasts := lasts - len(data)) > 0:
                 writer.write(data)

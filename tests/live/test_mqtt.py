@@ -13,14 +13,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import stored
-from support.broker import Mosquitto, free_port
+from support.broker import Mosquitto, free_port, program
 from support.service import annotate_live, certificate, dial, fetch, record, until
 from tonelark.errors import TonelarkError
 from tonelark.events import encode_event
 from tonelark.learn.tokens.index import read_index
 from tonelark.learn.tokens.sessions import join
 from tonelark.mqtt import Broker, device_of, publish_all, stay_connected, topic
-from tonelark.service.bridge import Outbox
+from tonelark.service.live.bridge import Outbox
 from tonelark.service.metrics import Metrics
 
 WORKERS = "tonelark/_service/+/status"
@@ -171,7 +171,8 @@ async def test_tls_and_a_password_reach_a_guarded_broker(start_service, tmp_path
     cert, key = certificate(tmp_path)
     passwords, port = tmp_path / "passwords", free_port()
     await asyncio.to_thread(
-        subprocess.check_call, ["mosquitto_passwd", "-c", "-b", passwords, "worker", "p@ss/word"]
+        subprocess.check_call,
+        [program("mosquitto_passwd"), "-c", "-b", passwords, "worker", "p@ss/word"],
     )
     config = f"password_file {passwords}\nlistener {port} 127.0.0.1\ncertfile {cert}\nkeyfile {key}"
     with Mosquitto(tmp_path, config) as broker:

@@ -22,7 +22,8 @@ from support.service import (
 from support.stored import bearer
 from tonelark.events import Summary
 from tonelark.protocol import End, Start, encode_request
-from tonelark.service.session import Session, analyse
+from tonelark.service.live.analysis import LiveStream, analyse
+from tonelark.service.live.inbox import Inbox
 from tonelark.store import journal, keys
 from tonelark.store.database import StoreError
 from tonelark.synthesis import reading
@@ -129,19 +130,21 @@ async def test_a_stream_that_is_never_resumed_is_summarised(start_service, spoke
 
 
 def test_a_stream_that_ends_short_of_its_stored_events_renumbers_none(sqlite_store, spoken):
-    session = Session.new(Start(), journal.Opening())
-    journal.write(sqlite_store, [session.report(100).write])
+    live = LiveStream.new(Start(), journal.Opening(), inbox := Inbox())
+    journal.write(sqlite_store, [live.report(100).write])
     onset = next(each["time"] for each in spoken.record if each["type"] == "speech_start")
-    session.inbox.extend([spoken.pcm[: 2 * int(16_000 * (onset + 0.3))]])
-    analyse([session], 5)
-    unsaved = session.report(100).write
+    inbox.add(spoken.pcm[: 2 * int(16_000 * (onset + 0.3))])
+    inbox.begin_turn()
+    analyse([live], 5)
+    unsaved = live.report(100).write
     assert unsaved.events and not unsaved.checkpoint
     journal.write(sqlite_store, [unsaved])
 
-    session = Session.restored(*journal.claim(sqlite_store, session.id))
-    session.inbox.extend([encode_request(End())])
-    analyse([session], 5)
-    [summary] = session.report(100).write.events
+    live = LiveStream.restored(*journal.claim(sqlite_store, live.id), inbox)
+    inbox.add(encode_request(End()))
+    inbox.begin_turn()
+    analyse([live], 5)
+    [summary] = live.report(100).write.events
     assert (type(summary), summary.seq) == (Summary, unsaved.events[-1].seq + 1)
 
 

@@ -62,7 +62,7 @@ async def test_tokens_and_frames_come_while_the_stream_is_open(service, spoken):
 async def test_a_resting_stream_is_woken_by_the_audio_that_ends_a_token_and_by_a_text(
     service, spoken, monkeypatch
 ):
-    monkeypatch.setattr("tonelark.service.link._LONGEST_REST_SECONDS", 3600)
+    monkeypatch.setattr("tonelark.service.live.connection._LONGEST_WAIT_SECONDS", 3600)
     analyzer, messages = Analyzer(), []
     while "token" not in [each.type for each in advance([analyzer])[0]]:
         messages.append(spoken.pcm[1280 * len(messages) :][:1280])
@@ -269,8 +269,8 @@ async def test_a_full_worker_refuses_clearly_and_keeps_its_streams(start_service
 
 
 async def test_a_worker_that_runs_late_takes_no_more_streams(service, monkeypatch):
-    monkeypatch.setattr("tonelark.service.pump._FEW_STREAMS", 1)
-    monkeypatch.setattr("tonelark.service.pump._LATE_SECONDS", 0)
+    monkeypatch.setattr("tonelark.service.live.admission._FEW_STREAMS", 1)
+    monkeypatch.setattr("tonelark.service.live.admission._LATE_SECONDS", 0)
     async with dial(service.url) as first:
         await tell(first, "start")
         await until(first, "ready")

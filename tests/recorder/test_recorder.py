@@ -13,7 +13,7 @@ from tonelark.events import decode_event, encode_event
 from tonelark.synthesis import reading
 from tonelark_clients.microphone import Gap
 from tonelark_clients.playback import FileSource
-from tonelark_clients.recorder import clock, outbox, recorder
+from tonelark_clients.recorder import clock, publisher, recorder
 
 COMMAND = "tonelark/room/command"
 
@@ -138,7 +138,7 @@ async def test_a_retained_command_is_not_obeyed(start_recorder, broker, messages
 async def test_feeding_a_service_it_repeats_just_what_has_not_been_stored(
     start_recorder, broker, messages, teacher, fast, monkeypatch
 ):
-    monkeypatch.setattr(outbox, "_FIRST_PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(publisher, "_FIRST_PATIENCE_SECONDS", 0.1)
     task = await start_recorder(fast, broker.url, feed_service=True)
     summary = events(await heard_until(messages, "summary"))[-1]
     assert len(task.spool) == summary["seq"]

@@ -11,6 +11,12 @@ from contextlib import asynccontextmanager
 import pytest
 
 
+def program(name):
+    """Its path. A test that needs a program which is not installed is skipped."""
+    found = shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    return found or pytest.skip(f"{name} is not installed")
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
@@ -49,10 +55,7 @@ class Mosquitto:
         self.stop()
 
     def start(self):
-        program = shutil.which("mosquitto", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
-        if not program:
-            pytest.skip("Mosquitto is not installed")
-        self._process = subprocess.Popen([program, "-c", self._config])
+        self._process = subprocess.Popen([program("mosquitto"), "-c", self._config])
         wait_for_port(self.port, self._process)
 
     def stop(self, kill=False):

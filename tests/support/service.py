@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack, suppress
 
 import pytest
 
-from support.broker import free_port, wait_for_port
+from support.broker import free_port, program, wait_for_port
 
 
 @pytest.fixture
@@ -170,7 +170,7 @@ def certificate(folder):
     cert, key = folder / "cert.pem", folder / "key.pem"
     request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test"
     names = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key]
-    subprocess.run(["openssl", *request.split(), *names], check=True, capture_output=True)
+    subprocess.run([program("openssl"), *request.split(), *names], check=True, capture_output=True)
     return cert, key
 
 

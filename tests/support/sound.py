@@ -1,5 +1,6 @@
 """A microphone for real PortAudio: an ALSA device that hears a private PulseAudio server."""
 
+import ctypes.util
 import os
 import subprocess
 import tempfile
@@ -7,6 +8,8 @@ import time
 from pathlib import Path
 
 import pytest
+
+from support.broker import program
 
 RATE = 48_000
 _ALSA = """
@@ -66,6 +69,13 @@ class VirtualMicrophone:
 
 @pytest.fixture
 def virtual_microphone():
+    for name in ("pulseaudio", "pactl", "paplay"):
+        program(name)
+    if not ctypes.util.find_library("portaudio"):
+        pytest.skip("PortAudio is not installed")
+    plugin = "alsa-lib/libasound_module_pcm_pulse.so"
+    if not any(any(Path("/usr").glob(f"{folder}/{plugin}")) for folder in ("lib*", "lib/*")):
+        pytest.skip("ALSA's PulseAudio plugin is not installed")
     # Not tmp_path, which can be longer than a socket's path may be.
     with tempfile.TemporaryDirectory() as folder:
         microphone = VirtualMicrophone(Path(folder))

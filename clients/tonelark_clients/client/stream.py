@@ -18,7 +18,7 @@ from tonelark.errors import TonelarkError
 from tonelark.events import Ack, Annotation, Error, Message, Ready, Summary, decode_event
 from tonelark.settings import parse_fields
 from tonelark_clients.client.connection import DEFAULT_URL, Endpoint, Interrupted, Retries
-from tonelark_clients.client.outbox import Item, Outbox
+from tonelark_clients.client.send_buffer import Item, SendBuffer
 from tonelark_clients.microphone import Block, Gap
 
 BUFFER_BYTES = 2**26
@@ -53,7 +53,7 @@ class Stream:
         self._endpoint = Endpoint(url, key, ca_file)
         self._start = parse_fields(start, protocol.Start)
         self._retries = Retries(patience)
-        self._outbox = Outbox()
+        self._buffer = SendBuffer()
         self._events: deque[Message] = deque()
         self._seq = 0
         self._ended = self._reading = False
@@ -141,8 +141,8 @@ class Stream:
     async def _add(self, item: Item) -> None:
         if self._ended:
             raise TonelarkError("finished", "This stream has ended. Open a new one.")
-        await self._until(lambda: self._outbox.size < BUFFER_BYTES and not self._running.done())
-        self._outbox.add(item)
+        await self._until(lambda: self._buffer.size < BUFFER_BYTES and not self._running.done())
+        self._buffer.add(item)
         self._notify()
 
     def _notify(self) -> None:
@@ -175,10 +175,10 @@ class Stream:
                 if isinstance(event, Ready):
                     self.id = event.stream
                     self._retries.working = True
-                    self._outbox.rewind(event.received)
+                    self._buffer.rewind(event.received)
                     sending = asyncio.create_task(self._transmit(socket))
                 elif isinstance(event, Ack):
-                    self._outbox.acknowledge(event.received)
+                    self._buffer.acknowledge(event.received)
                 elif isinstance(event, Error) and not event.seq:
                     said = event
                 else:
@@ -205,7 +205,7 @@ class Stream:
         while True:
             try:
                 async with asyncio.timeout(None if self._ended else _KEEPALIVE_SECONDS):
-                    while (item := self._outbox.take()) is None:
+                    while (item := self._buffer.take()) is None:
                         await self._changed.wait()
             except TimeoutError:
                 item = protocol.encode_request(protocol.Keepalive())

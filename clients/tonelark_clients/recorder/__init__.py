@@ -1,1 +1,1 @@
-"""The unattended recorder: microphone, session, spool, outbox, broker, in that order."""
+"""The unattended recorder: microphone, session, spool, publisher, broker, in that order."""

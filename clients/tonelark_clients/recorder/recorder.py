@@ -23,7 +23,7 @@ from tonelark_clients.recorder.clock import Clock
 from tonelark_clients.recorder.health import Health
 from tonelark_clients.recorder.home_assistant import discovery
 from tonelark_clients.recorder.options import Options
-from tonelark_clients.recorder.outbox import Outbox
+from tonelark_clients.recorder.publisher import Publisher
 from tonelark_clients.recorder.sessions import OnDevice, Relay
 from tonelark_clients.recorder.spool import Spool
 
@@ -39,7 +39,7 @@ _MAX_RELAYS = 2
 class Recorder:
     def __init__(self, options: Options, source: Microphone | FileSource, spool: Spool) -> None:
         self._options, self._source = options, source
-        self._outbox = Outbox(
+        self._publisher = Publisher(
             spool, options.device, feed_service=options.feed_service, compact=options.compact
         )
         self._clock = Clock()
@@ -93,12 +93,12 @@ class Recorder:
     async def _delivered(self) -> None:
         await asyncio.gather(*self._relays, return_exceptions=True)
         if self._options.broker:
-            await self._outbox.empty.wait()
+            await self._publisher.empty.wait()
 
     def _hear(self, block: Block) -> None:
         if step := self._clock.step():
             log.info("The clock has moved by %d s.", step.total_seconds())
-            self._outbox.correct_clock(step)
+            self._publisher.correct_clock(step)
         if isinstance(block, Gap):
             log.warning("%s", block.message)
             self._show_state()
@@ -138,7 +138,7 @@ class Recorder:
         return relay
 
     def _keep(self, events: Iterable[Message]) -> None:
-        self._outbox.add(events := list(events))
+        self._publisher.add(events := list(events))
         self._health.notice(events)
 
     def _show_state(self) -> None:
@@ -159,7 +159,7 @@ class Recorder:
             for where, payload in discovery(self._options.device):
                 await client.publish(where, payload, qos=1, retain=True)
         async with _task_group() as tasks:
-            tasks.create_task(self._outbox.drain(client))
+            tasks.create_task(self._publisher.drain(client))
             tasks.create_task(self._health.publish(client, self._topic("health")))
             while True:
                 refusal = encode_event(await self._refusals.get())
@@ -168,7 +168,7 @@ class Recorder:
     async def _receive(self, message: aiomqtt.Message) -> None:
         if message.topic.value == self._topic("stored"):
             with suppress(msgspec.DecodeError, UnicodeError):
-                self._outbox.confirm(msgspec.json.decode(message.payload, type=protocol.Stored))
+                self._publisher.confirm(msgspec.json.decode(message.payload, type=protocol.Stored))
         # A retained command would start a long-past child's session at every reconnection.
         elif message.payload and not message.retain:
             try:

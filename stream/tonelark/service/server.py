@@ -15,7 +15,7 @@ from tonelark.analyzer import Analyzer
 from tonelark.errors import TonelarkError
 from tonelark.protocol import MAX_MESSAGE_BYTES
 from tonelark.service.config import Config
-from tonelark.service.sockets import Socket
+from tonelark.service.live.sockets import Socket
 from tonelark.service.worker import Worker
 from tonelark.store.database import Store
 
@@ -89,7 +89,8 @@ async def running(
         store = stack.enter_context(await asyncio.to_thread(Store, config.data, config.database))
         parts = (socket.gethostname(), listener.getsockname()[1], number)
         worker = Worker(config, store, "-".join(str(part) for part in parts if part))
-        await asyncio.to_thread(_load_default_model)
+        # Loads the default model now, so that the first speaker does not wait for it.
+        await asyncio.to_thread(lambda: Analyzer().push(np.zeros(1600, np.int16)))
         service = Service(address(config, listener), store, asyncio.Event())
 
         jobs = [asyncio.create_task(job) for job in worker.jobs()]
@@ -107,11 +108,6 @@ async def running(
                 each.close()
             if not service.failed.is_set():
                 await worker.drain()
-
-
-def _load_default_model() -> None:
-    """Now, so that the first speaker does not wait for it."""
-    Analyzer().push(np.zeros(1600, np.int16))
 
 
 def _server(config: Config, worker: Worker) -> uvicorn.Server:
@@ -144,8 +140,8 @@ async def _shut_down(server: uvicorn.Server) -> None:
         async with asyncio.timeout(_GOODBYE_SECONDS):
             for each in sockets:
                 while each.close_sent and not each.disconnected:
-                    each.stirred.clear()
-                    await each.stirred.wait()
+                    each.woken.clear()
+                    await each.woken.wait()
     for each in sockets:
         each.abort()
     await asyncio.sleep(0)

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
@@ -11,16 +11,18 @@ from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from tonelark.errors import TonelarkError
-from tonelark.events import Annotation, Message
 from tonelark.protocol import Close
 from tonelark.service.access import Access
 from tonelark.service.api import create_app, whole_service_viewer
-from tonelark.service.bridge import Bridge
 from tonelark.service.config import Config
+from tonelark.service.live.admission import Admission
+from tonelark.service.live.bridge import Bridge
+from tonelark.service.live.delivery import Delivery
+from tonelark.service.live.errors import DELETED, RESTARTING
+from tonelark.service.live.scheduler import Scheduler
+from tonelark.service.live.storing import Committer
+from tonelark.service.live.viewers import Viewers
 from tonelark.service.metrics import Metrics
-from tonelark.service.pump import DELETED, RESTARTING, Pump
-from tonelark.service.streams import Streams
-from tonelark.service.viewers import Progress, Viewers
 from tonelark.store import erase
 from tonelark.store.database import Store, StoreError
 
@@ -39,10 +41,13 @@ class Worker:
         self._access = Access(store, config.host, config.public_urls)
         self._metrics = metrics = Metrics(name)
         self._viewers = Viewers(config, store, self._access, metrics)
-        self._bridge = config.mqtt and Bridge(config.mqtt, name, store, self._viewers, metrics)
-        self._pump = Pump(config, store, metrics, self._deliver)
-        self._streams = Streams(config, store, self._access, self._pump, metrics)
-        metrics.streams.set_function(lambda: len(self._pump.links))
+        broker = config.mqtt
+        self._bridge = Bridge(broker, name, store, self._viewers, metrics) if broker else None
+        self._committer = Committer(store, metrics, config.patience_seconds)
+        delivery = Delivery(self._viewers, self._bridge, metrics)
+        self._scheduler = Scheduler(self._committer, delivery, metrics, config.idle_seconds)
+        self._admission = Admission(config, store, self._access, self._scheduler, metrics)
+        metrics.streams.set_function(lambda: len(self._scheduler.connections))
         metrics.viewers.set_function(lambda: len(self._viewers.connected))
 
     def app(self) -> FastAPI:
@@ -53,21 +58,20 @@ class Worker:
             send_command=self._bridge.command if self._bridge else None,
             forget=self._forget,
         )
-        app.add_api_websocket_route("/v1/stream", self._streams.connect)
+        app.add_api_websocket_route("/v1/stream", self._admission.connect)
         app.add_api_websocket_route("/v1/events", self._viewers.connect)
         app.add_api_route("/healthz", self.health, tags=["Service"])
-        app.add_api_route(
-            "/metrics", self.metrics, tags=["Service"], dependencies=[Depends(whole_service_viewer)]
-        )
+        viewer = Depends(whole_service_viewer)
+        app.add_api_route("/metrics", self.metrics, tags=["Service"], dependencies=[viewer])
         return app
 
     def jobs(self) -> list[Coroutine[Any, Any, None]]:
         """What runs for as long as the worker does."""
         sweep_seconds = self._config.resume_seconds / _SWEEPS_A_RESUME_PERIOD
         return [
-            self._pump.run(),
-            self._viewers.follow(self._pump.links),
-            _every(sweep_seconds, self._streams.close_abandoned),
+            self._scheduler.run(),
+            self._viewers.follow(self._scheduler.connections),
+            _every(sweep_seconds, self._admission.close_abandoned),
             _every(_KEY_CHECK_SECONDS, self._drop_lapsed),
             _every(_TIDY_SECONDS, self._viewers.forget_ended),
             _every(_RETENTION_SECONDS, self._expire),
@@ -75,7 +79,7 @@ class Worker:
         ]
 
     async def drain(self) -> None:
-        await self._pump.drain()
+        await self._scheduler.drain()
         self._viewers.close_all(RESTARTING)
         if self._bridge and self._bridge.client:
             with suppress(TimeoutError):
@@ -83,7 +87,7 @@ class Worker:
 
     async def health(self) -> JSONResponse:
         """200 when this worker can take a stream, else 503 and the reason."""
-        problem = self._pump.refusal() or self._pump.recent_store_fault()
+        problem = self._admission.refusal() or self._committer.recent_fault()
         try:
             if not problem:
                 await asyncio.to_thread(self.store.ping)
@@ -97,18 +101,9 @@ class Worker:
         """This worker's figures, for Prometheus."""
         return Response(generate_latest(self._metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    def _deliver(
-        self, progress: Progress, messages: Sequence[Message], payloads: Sequence[bytes]
-    ) -> None:
-        self._metrics.events.inc(sum(isinstance(each, Annotation) for each in messages))
-        self._viewers.deliver(progress, messages, payloads)
-        if self._bridge:
-            self._bridge.deliver(progress, messages, payloads)
-
     async def _forget(self, streams: list[str]) -> None:
-        await asyncio.gather(
-            *(self._pump.evict(s, DELETED) for s in self._pump.links.keys() & streams)
-        )
+        own = self._scheduler.connections.keys() & streams
+        await asyncio.gather(*(self._scheduler.evict(stream, DELETED) for stream in own))
         if self._bridge:
             self._bridge.outbox.forget(set(streams))
 
@@ -119,14 +114,14 @@ class Worker:
 
     async def _drop_lapsed(self) -> None:
         # A stream that began before there was any key may finish: it cannot be recorded again.
-        keyed = {link: link.caller for link in self._pump.links.values() if link.caller}
-        callers = {caller for caller in keyed.values() if caller.key}
-        callers |= {viewer.caller for viewer in self._viewers.connected}
+        connections = self._scheduler.connections.values()
+        keyed = {each: each.caller for each in connections if each.caller and each.caller.key}
+        callers = {*keyed.values(), *(viewer.caller for viewer in self._viewers.connected)}
         if callers and (lapsed := await asyncio.to_thread(self._access.lapsed, callers)):
             self._viewers.close_all(_LAPSED, lapsed)
-            for link, caller in keyed.items():
-                if caller.key and caller in lapsed:
-                    link.part(Close.REFUSED, _LAPSED)
+            for connection, caller in keyed.items():
+                if caller in lapsed:
+                    connection.close_soon(Close.REFUSED, _LAPSED)
 
 
 async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:

@@ -17,20 +17,7 @@ from tonelark.store import schema
 from tonelark.store.database import Store, upsert
 from tonelark.store.milestones import note
 from tonelark.store.schema import DEFAULT_STUDY, checkpoints, now, streams
-from tonelark.store.streams import Head
-
-__all__ = [
-    "Head",
-    "Opening",
-    "Write",
-    "abandoned",
-    "active",
-    "claim",
-    "events",
-    "head",
-    "ingest",
-    "write",
-]
+from tonelark.store.streams import Head as Head
 
 Refusal = Literal["claimed", "deleted"]
 
@@ -101,8 +88,8 @@ def write(store: Store, writes: Sequence[Write]) -> dict[str, Refusal]:
     return refused
 
 
-def ingest(store: Store, arrivals: Iterable[tuple[str, Annotation]]) -> None:
-    """Store recorders' events, each given with its device, in any order and once each."""
+def ingest(store: Store, arrivals: Iterable[tuple[str, Annotation]]) -> int:
+    """Store (device, event) pairs, in any order and once each. Counts the streams written."""
     by_source: dict[tuple[str, str], list[Annotation]] = defaultdict(list)
     for device, event in arrivals:
         if _is_storable(device, event):
@@ -123,9 +110,9 @@ def ingest(store: Store, arrivals: Iterable[tuple[str, Annotation]]) -> None:
         ]
         heads = _open_and_lock(db, writes)
         own = {(head.device, head.id) for head in heads.values() if head.recorder}
-        _append(
-            db, [w for source, w in zip(by_source, writes, strict=True) if source in own], heads
-        )
+        accepted = [each for source, each in zip(by_source, writes, strict=True) if source in own]
+        _append(db, accepted, heads)
+    return len(accepted)
 
 
 def head(store: Store, stream: str) -> Head | None:

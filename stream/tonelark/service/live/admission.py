@@ -1,22 +1,26 @@
-"""`/v1/stream`: admits a client, starts or resumes its stream, and hands it to the pump."""
+"""`/v1/stream`: admits a client, starts or resumes its stream, and hands it to the scheduler."""
 
 import asyncio
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from starlette.websockets import WebSocket
 
 from tonelark.errors import TonelarkError
 from tonelark.events import Error, Ready, encode_event
-from tonelark.protocol import Close, Start, close_code, parse_request
+from tonelark.protocol import Close, End, Start, close_code, encode_request, parse_request
 from tonelark.service.access import Access, Caller
 from tonelark.service.config import Config
-from tonelark.service.link import Link, idle
+from tonelark.service.live.analysis import LiveStream
+from tonelark.service.live.connection import Connection
+from tonelark.service.live.errors import INTERNAL, RESTARTING, TAKEN_OVER, idle
+from tonelark.service.live.inbox import Inbox
+from tonelark.service.live.scheduler import Scheduler
+from tonelark.service.live.sockets import Socket
+from tonelark.service.live.viewers import send_stored
 from tonelark.service.metrics import Metrics
-from tonelark.service.pump import TAKEN_OVER, Pump
-from tonelark.service.session import INTERNAL, Session
-from tonelark.service.sockets import Socket
-from tonelark.service.viewers import replay
 from tonelark.store import journal, models
 from tonelark.store.database import Store
 from tonelark.store.journal import Head, Opening, Write
@@ -27,18 +31,31 @@ log = logging.getLogger(__name__)
 
 _SHIPPED_READING_MODELS = ("default", "reading")
 _MAX_WAITING = 2000
+_LATE_SECONDS, _FEW_STREAMS = 0.2, 50
 
 
-class Streams:
+class Admission:
     def __init__(
-        self, config: Config, store: Store, access: Access, pump: Pump, metrics: Metrics
+        self, config: Config, store: Store, access: Access, scheduler: Scheduler, metrics: Metrics
     ) -> None:
         self._config, self._store, self._access = config, store, access
-        self._pump, self._metrics = pump, metrics
-        self._waiting = 0
+        self._scheduler, self._metrics = scheduler, metrics
+        self._waiting = self._opening = 0
+
+    def refusal(self, *, resuming: bool = False) -> TonelarkError | None:
+        """Why this worker cannot take a stream now, if it cannot."""
+        if self._scheduler.draining:
+            return RESTARTING
+        advice, streams = "Try again shortly, or add workers.", len(self._scheduler.connections)
+        if streams + self._opening >= (most := self._config.max_streams):
+            return TonelarkError("capacity", f"The limit is {most:,} streams a worker. {advice}")
+        late = self._scheduler.batch_seconds > _LATE_SECONDS and streams >= _FEW_STREAMS
+        if late and not resuming:
+            return TonelarkError("capacity", f"This worker is at capacity. {advice}")
+        return None
 
     async def connect(self, websocket: WebSocket) -> None:
-        socket = Socket.of(websocket)
+        socket: Socket = websocket.state.socket
         await websocket.accept()
         try:
             if start := await self._first_message(socket):
@@ -59,11 +76,21 @@ class Streams:
         """Summarise the streams, of any worker, that were not resumed in time."""
         seconds = self._config.resume_seconds
         for head in await asyncio.to_thread(journal.abandoned, self._store, seconds):
-            if head.id in self._pump.links or self._pump.draining:
+            if head.id in self._scheduler.connections or self._scheduler.draining:
                 continue
-            if session := await asyncio.to_thread(self._claim_abandoned, head):
-                session.abandon()
-                await self._pump.serve(Link(session, head.study))
+            if stream := await asyncio.to_thread(self._claim_abandoned, head):
+                await self._scheduler.serve(Connection(stream))
+
+    @contextmanager
+    def _place(self, *, resuming: bool = False) -> Iterator[None]:
+        """Hold a place for a stream while it is opened."""
+        if error := self.refusal(resuming=resuming):
+            raise TonelarkError(error.code, error.message)
+        self._opening += 1
+        try:
+            yield
+        finally:
+            self._opening -= 1
 
     async def _first_message(self, socket: Socket) -> Start | None:
         if self._waiting >= _MAX_WAITING:
@@ -71,36 +98,34 @@ class Streams:
         self._waiting += 1
         try:
             async with asyncio.timeout(self._config.idle_seconds):
-                await socket.stirred.wait()
+                await socket.woken.wait()
         except TimeoutError:
             raise idle(self._config.idle_seconds) from None
         finally:
             self._waiting -= 1
-        if not socket.inbox:
+        if not socket.inbox.messages:
             return None
-        first = socket.take_first()
+        socket.begin_turn()
+        first = socket.inbox.take()
         if isinstance(first, str) and isinstance(start := parse_request(first), Start):
             return start
         raise TonelarkError("bad_message", 'Begin with the text message {"type": "start"}.')
 
     async def _begin(self, socket: Socket, caller: Caller, start: Start) -> None:
-        with self._pump.room():
-            link = await asyncio.to_thread(self._open, caller, start)
-        log.info("A stream began.", extra={"stream": link.session.id, "mode": start.mode})
-        link.socket = socket
-        await self._pump.serve(link)
+        with self._place():
+            stream = await asyncio.to_thread(self._open, caller, start, socket.inbox)
+        log.info("A stream began.", extra={"stream": stream.id, "mode": start.mode})
+        await self._scheduler.serve(Connection(stream, socket, caller))
 
-    def _open(self, caller: Caller, start: Start) -> Link:
+    def _open(self, caller: Caller, start: Start, inbox: Inbox) -> LiveStream:
         if start.after:
             raise TonelarkError("bad_settings", "`after` needs `resume`, with the stream's id.")
         if any("\0" in name for name in (start.device, start.speaker, start.title) if name):
             raise TonelarkError("bad_settings", "A name holds a NUL character. Remove it.")
         study = STUDIES.get(self._store, self._access.study_for(caller, start.study))
         if start.recogniser not in (None, *self._config.recognisers):
-            raise TonelarkError(
-                "bad_model",
-                "This service does not offer that recogniser. Start it with --recogniser.",
-            )
+            advice = "This service does not offer that recogniser. Start it with --recogniser."
+            raise TonelarkError("bad_model", advice)
         opening = Opening(
             study=study.id,
             key=caller.key,
@@ -114,7 +139,7 @@ class Streams:
         if start.mode == "tokens" and not (start.vowels or start.model):
             start.vowels = study.vowels
         start.model = self._model(start, study)
-        return Link(Session.new(start, opening), study.id, caller=caller)
+        return LiveStream.new(start, opening, inbox)
 
     def _model(self, start: Start, study: Study) -> str | None:
         """A client's `model` is only ever a name to look up. It never reaches the file system."""
@@ -134,29 +159,29 @@ class Streams:
         return None
 
     async def _resume(self, socket: Socket, caller: Caller, stream: str, after: int | None) -> None:
-        head, session = await asyncio.to_thread(self._resumable, caller, stream), None
+        head, live = await asyncio.to_thread(self._resumable, caller, stream), None
         if head.state == "live":
-            await self._pump.evict(stream, TAKEN_OVER)
+            await self._scheduler.evict(stream, TAKEN_OVER)
             if socket.gone:
                 return  # A claim now could oust the connection that has replaced this one.
-            with self._pump.room(resuming=True):
-                head, session = await asyncio.to_thread(self._claim, head)
-        if not session and not head.connected:
+            with self._place(resuming=True):
+                head, live = await asyncio.to_thread(self._claim, head, socket.inbox)
+        if not live and not head.connected:
             raise self._cannot_resume()  # It was closed as abandoned, without the client's `end`.
         try:
-            received = session.ledger.received if session else head.received
+            received = live.pending.received if live else head.received
             socket.send_all([encode_event(Ready(stream=stream, received=received))])
             # Without `after`, a stream that has ended still says how.
-            first = min(head.seq - (session is None) if after is None else after, head.seq)
-            await replay(self._store, socket, stream, first, self._config.patience_seconds)
-            if session:
+            first = min(head.seq - (live is None) if after is None else after, head.seq)
+            await send_stored(self._store, socket, stream, first, self._config.patience_seconds)
+            if live:
                 log.info("A stream was resumed.", extra={"stream": stream})
-                await self._pump.serve(Link(session, head.study, socket, caller))
+                await self._scheduler.serve(Connection(live, socket, caller))
             else:
                 socket.close(Close.DONE if head.state == "ended" else Close.REFUSED)
         except TonelarkError:
-            if session:
-                session.close()
+            if live:
+                live.decoder.close()
             raise
 
     def _resumable(self, caller: Caller, stream: str) -> Head:
@@ -165,32 +190,33 @@ class Streams:
         if head is None or not caller.may_resume(head):
             raise self._cannot_resume()
         waited = (datetime.now(UTC) - head.updated_at).total_seconds()
-        if waited > self._config.resume_seconds and stream not in self._pump.links:
+        if waited > self._config.resume_seconds and stream not in self._scheduler.connections:
             raise self._cannot_resume()
         return head
 
-    def _claim(self, head: Head) -> tuple[Head, Session | None]:
+    def _claim(self, head: Head, inbox: Inbox) -> tuple[Head, LiveStream | None]:
         if not (claimed := journal.claim(self._store, head.id)):
             raise self._cannot_resume()
         head, checkpoint = claimed
-        return head, Session.restored(head, checkpoint) if head.state == "live" else None
+        return head, LiveStream.restored(head, checkpoint, inbox) if head.state == "live" else None
 
-    def _claim_abandoned(self, head: Head) -> Session | None:
+    def _claim_abandoned(self, head: Head) -> LiveStream | None:
         claimed = journal.claim(self._store, head.id, head.epoch)
         if not claimed or claimed[0].state != "live":
             return None
         head, checkpoint = claimed
         try:
-            return Session.restored(head, checkpoint)
+            stream = LiveStream.restored(head, checkpoint, inbox := Inbox())
         except TonelarkError as error:
             last = Error(stream=head.id, seq=head.seq + 1, code=error.code, message=error.message)
             journal.write(self._store, [Write(head.id, head.epoch, events=[last], connected=False)])
             return None
+        stream.abandoned = True
+        inbox.add(encode_request(End()))
+        inbox.begin_turn()
+        return stream
 
     def _cannot_resume(self) -> TonelarkError:
         minutes = self._config.resume_seconds / 60
-        return TonelarkError(
-            "cannot_resume",
-            f"This key has no such stream that was live in the last {minutes:g} minutes. "
-            "Start a new stream.",
-        )
+        reason = f"This key has no such stream that was live in the last {minutes:g} minutes."
+        return TonelarkError("cannot_resume", f"{reason} Start a new stream.")

@@ -8,7 +8,7 @@ Item = bytes | str
 """Audio, or a text message."""
 
 
-class Outbox:
+class SendBuffer:
     """Each item has a position: the number of audio bytes before it."""
 
     def __init__(self) -> None:

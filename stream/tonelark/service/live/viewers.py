@@ -9,6 +9,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Container, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, NamedTuple, Self
@@ -23,8 +24,8 @@ from tonelark.events import Annotation, FrameTracks, Message
 from tonelark.protocol import Presence, RecorderStatus, Seq, StreamState, close_code
 from tonelark.service.access import Access, Caller
 from tonelark.service.config import Config
+from tonelark.service.live.sockets import Socket
 from tonelark.service.metrics import Metrics
-from tonelark.service.sockets import Socket
 from tonelark.settings import Name
 from tonelark.store import journal
 from tonelark.store.database import Store, StoreError
@@ -38,8 +39,10 @@ _FORGET_SECONDS = 600
 _PAGE = 500
 _MAX_VIEWERS = 1000
 
+Encoded = Sequence[tuple[Message, bytes]]
 
-class Progress(NamedTuple):
+
+class StreamStatus(NamedTuple):
     stream: str
     study: str
     device: str
@@ -54,7 +57,7 @@ class Progress(NamedTuple):
         return cls(*known, "live" if head.connected else "interrupted")
 
 
-class Wishes(Struct, forbid_unknown_fields=True):
+class Query(Struct, forbid_unknown_fields=True):
     """The query of `/v1/events`."""
 
     study: Name | None = None
@@ -66,11 +69,11 @@ class Wishes(Struct, forbid_unknown_fields=True):
     after: Annotated[dict[Name, Seq], Meta(max_length=1000)] = {}
 
     @classmethod
-    def parse(cls, query: QueryParams) -> Self:
-        pairs = [each.rpartition(":") for each in query.getlist("after")]
-        after = {stream or query.get("stream", ""): seq for stream, _, seq in pairs}
+    def parse(cls, given: QueryParams) -> Self:
+        pairs = [each.rpartition(":") for each in given.getlist("after")]
+        after = {stream or given.get("stream", ""): seq for stream, _, seq in pairs}
         try:
-            return msgspec.convert({**query, "after": after}, cls, strict=False)
+            return msgspec.convert({**given, "after": after}, cls, strict=False)
         except msgspec.ValidationError as error:
             raise TonelarkError("bad_settings", f"In the query: {str(error)[:200]}.") from None
 
@@ -78,54 +81,50 @@ class Wishes(Struct, forbid_unknown_fields=True):
 @dataclass
 class _Cursor:
     seq: int
-    latest: Progress
+    latest: StreamStatus
     state_sent: StreamState | None = None
     moved_at: float = 0
 
 
 class Viewer:
-    def __init__(self, socket: Socket, caller: Caller, wishes: Wishes) -> None:
-        self.socket, self.caller, self.wishes = socket, caller, wishes
+    def __init__(self, socket: Socket, caller: Caller, query: Query) -> None:
+        self.socket, self.caller, self.query = socket, caller, query
         self.cursors: dict[str, _Cursor] = {}
         self.behind: dict[str, _Cursor] = {}
 
     def sees(self, study: str, device: str, stream: str | None = None) -> bool:
-        wishes = self.wishes
+        query = self.query
         return (
-            wishes.study in (None, study)
-            and wishes.device in (None, device)
-            and wishes.stream in (None, stream)
+            query.study in (None, study)
+            and query.device in (None, device)
+            and query.stream in (None, stream)
             and self.caller.may("view", study)
         )
 
-    def notice(
-        self, progress: Progress, messages: Sequence[Message] = (), payloads: Sequence[bytes] = ()
-    ) -> None:
+    def notice(self, status: StreamStatus, messages: Encoded) -> None:
         """A stream has got this far, perhaps by these messages."""
-        if not self.sees(progress.study, progress.device, progress.stream):
+        if not self.sees(status.study, status.device, status.stream):
             return
-        cursor = self.cursors.get(progress.stream)
+        cursor = self.cursors.get(status.stream)
         if cursor is None:
-            first = self.wishes.after.get(progress.stream, 0)
-            cursor = self.cursors[progress.stream] = _Cursor(first, progress)
-        if progress.seq >= cursor.latest.seq:
-            cursor.latest, cursor.moved_at = progress, time.monotonic()
-        if self.socket.writable.is_set() and progress.stream not in self.behind:
-            self._pass_on(cursor, messages, payloads)
+            first = self.query.after.get(status.stream, 0)
+            cursor = self.cursors[status.stream] = _Cursor(first, status)
+        if status.seq >= cursor.latest.seq:
+            cursor.latest, cursor.moved_at = status, time.monotonic()
+        if self.socket.writable.is_set() and status.stream not in self.behind:
+            self._pass_on(cursor, messages)
         if cursor.seq < cursor.latest.seq or not self.socket.writable.is_set():
-            self.behind[progress.stream] = cursor
-            self.socket.stirred.set()
+            self.behind[status.stream] = cursor
+            self.socket.woken.set()
 
-    def _pass_on(
-        self, cursor: _Cursor, messages: Sequence[Message], payloads: Sequence[bytes]
-    ) -> None:
+    def _pass_on(self, cursor: _Cursor, messages: Encoded) -> None:
         self.tell_state(cursor)
         due = []
-        for message, payload in zip(messages, payloads, strict=True):
+        for message, payload in messages:
             if isinstance(message, Annotation) and message.seq == cursor.seq + 1:
                 cursor.seq += 1
                 due.append(payload)
-            elif isinstance(message, FrameTracks) and self.wishes.frames:
+            elif isinstance(message, FrameTracks) and self.query.frames:
                 due.append(payload)
         self.socket.send_all(due)
         self.tell_state(cursor)
@@ -134,7 +133,7 @@ class Viewer:
         """A stream is live for this viewer until it has had all of the stream's events."""
         latest = cursor.latest
         state = latest.state if cursor.seq >= latest.seq else cursor.state_sent or "live"
-        if self.wishes.presence and state != cursor.state_sent:
+        if self.query.presence and state != cursor.state_sent:
             cursor.state_sent = state
             presence = Presence(latest.stream, latest.device, latest.study, state)
             self.socket.send_all([msgspec.json.encode(presence)])
@@ -146,7 +145,7 @@ class Viewers:
         self._config, self._store, self._access, self._metrics = config, store, access, metrics
 
     async def connect(self, websocket: WebSocket) -> None:
-        socket = Socket.of(websocket)
+        socket: Socket = websocket.state.socket
         socket.listening = False
         try:
             try:
@@ -158,15 +157,13 @@ class Viewers:
         except TonelarkError as error:
             socket.close(close_code(error), error)
 
-    def deliver(
-        self, progress: Progress, messages: Sequence[Message], payloads: Sequence[bytes]
-    ) -> None:
+    def deliver(self, status: StreamStatus, messages: Encoded = ()) -> None:
         for viewer in self.connected:
-            viewer.notice(progress, messages, payloads)
+            viewer.notice(status, messages)
 
     def tell_recorder(self, study: str, status: RecorderStatus) -> None:
         for viewer in self.connected:
-            wanted = viewer.wishes.presence and viewer.sees(study, status.device)
+            wanted = viewer.query.presence and viewer.sees(study, status.device)
             if wanted and viewer.socket.writable.is_set():
                 viewer.socket.send_all([msgspec.json.encode(status)])
 
@@ -176,19 +173,13 @@ class Viewers:
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             now = datetime.now(UTC)
-            try:
-                for progress in await self._changed(since - _OVERLAP):
-                    if progress.stream not in own:
-                        self.deliver(progress, (), ())
-            except StoreError:
-                continue
-            since = now
-
-    async def _changed(self, since: datetime) -> list[Progress]:
-        if not self.connected:
-            return []
-        heads = await asyncio.to_thread(journal.active, self._store, since, changed=True)
-        return list(map(Progress.of, heads))
+            with suppress(StoreError):
+                if self.connected:
+                    changed = asyncio.to_thread(journal.active, self._store, since - _OVERLAP, True)
+                    for head in await changed:
+                        if head.id not in own:
+                            self.deliver(StreamStatus.of(head))
+                since = now
 
     async def forget_ended(self) -> None:
         long_ago = time.monotonic() - _FORGET_SECONDS
@@ -199,25 +190,25 @@ class Viewers:
 
     def _admit(self, websocket: WebSocket) -> Viewer:
         caller = self._access.identify(websocket)
-        wishes = Wishes.parse(websocket.query_params)
-        caller.require("view", wishes.study or caller.study)
+        query = Query.parse(websocket.query_params)
+        caller.require("view", query.study or caller.study)
         if len(self.connected) >= _MAX_VIEWERS:
             raise TonelarkError("capacity", f"The limit is {_MAX_VIEWERS:,} viewers a worker.")
-        viewer = Viewer(Socket.of(websocket), caller, wishes)
-        wanted_since = datetime.now(UTC) - timedelta(seconds=wishes.history or 0)
+        viewer = Viewer(websocket.state.socket, caller, query)
+        wanted_since = datetime.now(UTC) - timedelta(seconds=query.history or 0)
         heads = {each.id: each for each in journal.active(self._store, wanted_since - 2 * _OVERLAP)}
-        named = (journal.head(self._store, stream) for stream in wishes.after.keys() - heads.keys())
+        named = (journal.head(self._store, stream) for stream in query.after.keys() - heads.keys())
         for head in (*heads.values(), *filter(None, named)):
             if viewer.sees(head.study, head.device, head.id):
-                progress = Progress.of(head)
+                status = StreamStatus.of(head)
                 current = head.state == "live" or head.updated_at > wanted_since
-                first = 0 if current and wishes.history is not None else head.seq
-                cursor = _Cursor(wishes.after.get(head.id, first), progress, None, time.monotonic())
+                first = 0 if current and query.history is not None else head.seq
+                cursor = _Cursor(query.after.get(head.id, first), status, None, time.monotonic())
                 viewer.cursors[head.id] = cursor
                 if current or cursor.seq < head.seq:
                     viewer.behind[head.id] = cursor
                 else:
-                    cursor.state_sent = progress.state
+                    cursor.state_sent = status.state
         return viewer
 
     async def _serve(self, viewer: Viewer) -> None:
@@ -226,13 +217,13 @@ class Viewers:
         try:
             while await socket.keeps_up(patience):
                 if not viewer.behind:
-                    socket.stirred.clear()
-                    await socket.stirred.wait()
+                    socket.woken.clear()
+                    await socket.woken.wait()
                     continue
                 stream, cursor = next(iter(viewer.behind.items()))
                 viewer.tell_state(cursor)
                 if (known := cursor.latest.seq) > cursor.seq:
-                    sent = await replay(self._store, socket, stream, cursor.seq, patience)
+                    sent = await send_stored(self._store, socket, stream, cursor.seq, patience)
                     cursor.seq = max(sent, known)
                 viewer.tell_state(cursor)
                 del viewer.behind[stream]
@@ -254,9 +245,9 @@ class _Numbered(Struct):
     seq: int
 
 
-async def replay(store: Store, socket: Socket, stream: str, after: int, patience: float) -> int:
+async def send_stored(store: Store, socket: Socket, stream: str, after: int, wait: float) -> int:
     """Send the stored events that follow `after`, at the client's pace. Gives the last `seq`."""
-    while await socket.keeps_up(patience):
+    while await socket.keeps_up(wait):
         page = await asyncio.to_thread(journal.events, store, stream, after, _PAGE)
         socket.send_all(page)
         if page:

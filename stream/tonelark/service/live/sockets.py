@@ -1,25 +1,22 @@
 """A websocket that is read and written in batches.
 
-ASGI wakes a task for every message, which would cost as much as analysing the audio in it. So
-the handshake goes through ASGI and its guard, and the messages go round it.
+ASGI wakes a task for every message, which nearly doubles its cost (benchmarks/sockets.py), and
+hides how much is unsent. So only the handshake goes through ASGI and its guard. The messages use
+parts of uvicorn that are not public, which is why pyproject.toml pins it.
 """
 
 import asyncio
-from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
 import msgspec
-from starlette.websockets import WebSocket
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets.frames import apply_mask  # type: ignore[attr-defined]
 
 from tonelark.errors import TonelarkError
 from tonelark.protocol import Close
+from tonelark.service.live.inbox import Inbox
 
-_FULL_BYTES = 2**18
-_BYTES_A_MESSAGE = 64
-"""What holding a message costs, so that empty ones fill the inbox too."""
 _MAX_UNSENT_BYTES = 2**24
 _CLOSING_SECONDS = 30
 _WHOLE_BINARY, _MASKED, _LONGER_SIZES = 0x82, 0x80, {126: 2, 127: 8}
@@ -29,51 +26,28 @@ class Socket(WebSocketsSansIOProtocol):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.app_state = {**self.app_state, "socket": self}
-        self.inbox: deque[bytes | str] = deque()
-        self.heard_at = 0.0
+        self.inbox = Inbox()
         self.listening = True
         """False discards what the client sends."""
-        self.stirred = asyncio.Event()
+        self.woken = asyncio.Event()
         """Set by a message, and by the end of the connection."""
         self.stalled = False
         self._unread, self._awaited = bytearray(), 0
-        self._inbox_bytes = 0
-        self._has_text = False
-
-    @staticmethod
-    def of(websocket: WebSocket) -> "Socket":
-        socket: Socket = websocket.state.socket
-        return socket
 
     @property
     def gone(self) -> bool:
         return self.close_sent or self.disconnected or self.transport.is_closing()
 
     @property
-    def full(self) -> bool:
-        """Reading has stopped until `take`. TCP then holds the client back, and nothing is lost."""
-        return self._inbox_bytes >= _FULL_BYTES
-
-    @property
     def clogged(self) -> bool:
         """So much is waiting for the client to read that nothing more should be sent."""
         return self._unsent_bytes() >= _MAX_UNSENT_BYTES
 
-    def holds(self, audio_bytes: int) -> bool:
-        """Whether about this much audio has arrived, or a text, or all that there is room for."""
-        return self._has_text or self._inbox_bytes >= min(audio_bytes, _FULL_BYTES)
-
-    def take(self) -> deque[bytes | str]:
-        if self.full and not self.transport.is_closing():
+    def begin_turn(self) -> None:
+        """Hand what has arrived to the decoder, which makes room to read more."""
+        if self.inbox.full and not self.transport.is_closing():
             self.transport.resume_reading()
-        messages, self.inbox, self._inbox_bytes = self.inbox, deque(), 0
-        self._has_text = False
-        return messages
-
-    def take_first(self) -> bytes | str:
-        if len(self.inbox) == 1:
-            return self.take()[0]
-        return self.inbox.popleft()
+        self.inbox.begin_turn()
 
     def send_all(self, payloads: Iterable[bytes]) -> None:
         """Send JSON texts without waiting. The caller watches `clogged`, or waits on `keeps_up`."""
@@ -107,9 +81,10 @@ class Socket(WebSocketsSansIOProtocol):
         self._flush()
         self.close_sent, self.listening = True, False
         # Closing with bytes unread would reset the connection, and the last events with it.
-        self.take()
+        self.begin_turn()
+        self.inbox = Inbox()
         self.close_timer = self.loop.call_later(_CLOSING_SECONDS, self.abort)
-        self.stirred.set()
+        self.woken.set()
 
     def abort(self) -> None:
         if not self.disconnected:
@@ -124,17 +99,15 @@ class Socket(WebSocketsSansIOProtocol):
 
     def _arrived(self, message: bytes | str) -> None:
         if self.listening:
-            self.inbox.append(message)
-            self.heard_at = self.loop.time()
-            self._inbox_bytes += len(message) + _BYTES_A_MESSAGE
-            self.stirred.set()
-            if self._inbox_bytes >= _FULL_BYTES:
+            self.inbox.add(message, self.loop.time())
+            self.woken.set()
+            if self.inbox.full:  # TCP then holds the client back, and nothing is lost.
                 self.transport.pause_reading()
 
     # uvicorn calls these.
 
     def data_received(self, data: bytes) -> None:
-        """Unmask whole audio frames here, which costs far less than the general parser does."""
+        """Unmask whole audio frames here, for two thirds of what the general parser costs."""
         if not self.handshake_initiated:
             super().data_received(data)
             return
@@ -159,7 +132,6 @@ class Socket(WebSocketsSansIOProtocol):
     def send_receive_event_to_app(self) -> None:
         data, self.frames = b"".join(self.frames), []
         text = self.curr_msg_data_type == "text"
-        self._has_text |= text
         self._arrived(data.decode(errors="surrogateescape") if text else data)
 
     def handle_ping(self) -> None:
@@ -170,7 +142,7 @@ class Socket(WebSocketsSansIOProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
-        self.stirred.set()
+        self.woken.set()
 
 
 def _extent(data: bytes, at: int) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container
 from typing import Any, TypeVar
 
 import aiomqtt
@@ -12,11 +12,11 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
 from tonelark.errors import TonelarkError
-from tonelark.events import Annotation, Message, decode_event
+from tonelark.events import Annotation, decode_event
 from tonelark.mqtt import Broker, device_of, is_published, publish_all, stay_connected, topic
 from tonelark.protocol import MAX_MESSAGE_BYTES, RecorderStatus, Stored, parse_request
+from tonelark.service.live.viewers import Encoded, StreamStatus, Viewers
 from tonelark.service.metrics import Metrics
-from tonelark.service.viewers import Progress, Viewers
 from tonelark.store import journal, recorders
 from tonelark.store.database import Store, StoreError
 
@@ -108,13 +108,11 @@ class Bridge:
                 send=self._send,
             )
 
-    def deliver(
-        self, progress: Progress, messages: Sequence[Message], payloads: Sequence[bytes]
-    ) -> None:
-        for message, payload in zip(messages, payloads, strict=True):
+    def deliver(self, status: StreamStatus, messages: Encoded) -> None:
+        for message, payload in messages:
             if is_published(message):
-                where = topic(progress.device, "events", message.type)
-                self.outbox.put(where, payload, progress.stream)
+                where = topic(status.device, "events", message.type)
+                self.outbox.put(where, payload, status.stream)
 
     async def command(self, device: str, message: dict[str, Any]) -> None:
         """Commands skip the outbox: one that arrived an hour late would do harm."""
@@ -153,9 +151,8 @@ class Bridge:
                 await self._persist(lambda: recorders.report(self._store, device, health=health))
             elif kind == "status" and payload in (b"online", b"offline"):
                 online = payload == b"online"
-                if study := await self._persist(
-                    lambda: recorders.report(self._store, device, online)
-                ):
+                study = await self._persist(lambda: recorders.report(self._store, device, online))
+                if study:
                     self._viewers.tell_recorder(study, RecorderStatus(device, online))
         except (msgspec.DecodeError, UnicodeError, RecursionError):
             self._metrics.dropped.labels("malformed").inc()
@@ -168,11 +165,7 @@ class Bridge:
             await self._store_arrivals(batch)
 
     async def _store_arrivals(self, batch: list[tuple[str, Annotation]]) -> None:
-        def ingest() -> bool:
-            journal.ingest(self._store, batch)
-            return True
-
-        if await self._persist(ingest):
+        if await self._persist(lambda: journal.ingest(self._store, batch)) is not None:
             for device, event in batch:
                 stored = msgspec.json.encode(Stored(event.stream, event.seq))
                 self.outbox.put(topic(device, "stored"), stored)

@@ -20,7 +20,7 @@ _BATCH = 100
 _FIRST_PATIENCE_SECONDS, _LONGEST_PATIENCE_SECONDS = 3.0, 60.0
 
 
-class Outbox:
+class Publisher:
     """Lets go of an event when the broker has it or, with `feed_service`, once it is stored."""
 
     def __init__(self, spool: Spool, device: str, *, feed_service: bool, compact: bool) -> None:

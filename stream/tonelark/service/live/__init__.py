@@ -1,0 +1,1 @@
+"""Live streams: sockets, inbox, admission, scheduler, decoding, analysis, storing, delivery."""
