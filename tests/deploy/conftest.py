@@ -1,8 +1,6 @@
 """The files in deploy/, changed only in their folder, ports and listening address."""
 
-import os
 import random
-import shutil
 import socket
 import subprocess
 import tomllib
@@ -12,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.broker import Mosquitto, wait_for_port
+from support.broker import Mosquitto, program, wait_for_port
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 
@@ -69,19 +67,21 @@ class Site:
         scratch = "".join(f"{kind}_temp_path {self.folder}/{kind};" for kind in kinds)
         config = self.folder / "nginx.conf"
         config.write_text(self.moved(DEPLOY / "nginx.conf").replace("http {", "http {" + scratch))
-        program = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
-        nginx = subprocess.Popen([program, "-c", config, "-e", "stderr", "-g", "daemon off;"])
+        options = ["-c", config, "-e", "stderr", "-g", "daemon off;"]
+        nginx = subprocess.Popen([program("nginx"), *options])
         wait_for_port(self.port, nginx)
         return nginx
 
 
 @pytest.fixture
 def deploy():
+    for needed_by_setup in ("openssl", "mosquitto_passwd"):
+        program(needed_by_setup)
     return DEPLOY
 
 
 @pytest.fixture
-def site(tmp_path):
+def site(deploy, tmp_path):
     (tmp_path / "etc").mkdir()
     return Site(tmp_path / "etc")
 

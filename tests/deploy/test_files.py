@@ -11,6 +11,7 @@ import httpx
 import pytest
 import yaml
 
+from support.broker import program
 from support.recorder import heard_until
 from tonelark.mqtt import Broker
 
@@ -77,7 +78,8 @@ def test_systemd_accepts_the_units(deploy, tmp_path):
         installed = unit.read_text().replace("/opt/tonelark/bin/tonelark", sys.executable)
         (tmp_path / unit.name).write_text(installed)
     units = [str(unit).replace("@.", "@8765.") for unit in tmp_path.iterdir()]
-    check = subprocess.run(["systemd-analyze", "verify", *units], capture_output=True, text=True)
+    command = [program("systemd-analyze"), "verify", *units]
+    check = subprocess.run(command, capture_output=True, text=True)
     assert (check.returncode, "tonelark" in check.stderr) == (0, False), check.stderr
 
 
