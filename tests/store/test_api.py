@@ -225,3 +225,14 @@ def test_any_input_gets_an_answer_or_an_explanation(api, changes, text):
     for answer in answers:
         assert answer.status_code == 200 or set(answer.json()) == {"code", "message"}
         assert answer.status_code < 500
+
+
+def test_english_norms_are_not_shown_for_another_language(sqlite_api):
+    def norms_in(**language):
+        study = sqlite_api.post("/v1/studies", json={"name": str(language), "grade": 2} | language)
+        child = sqlite_api.post(f"/v1/studies/{study.json()['id']}/speakers", json={"name": "Asha"})
+        return sqlite_api.get(f"/v1/speakers/{child.json()['id']}/history").json()["norms"]
+
+    assert norms_in()["winter"]["50"] == norms_in(language="en-GB")["winter"]["50"] == 84
+    assert norms_in(language="hi") is None
+    assert sqlite_api.get("/v1/norms?language=hi").json() == {}

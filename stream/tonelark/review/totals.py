@@ -7,7 +7,7 @@ import msgspec
 from pydantic import WithJsonSchema
 
 from tonelark.events import Summary
-from tonelark.languages.english.norms import percentile
+from tonelark.languages import LANGUAGES
 from tonelark.reading.words.scoring import total
 from tonelark.review.recording import Recording
 
@@ -56,7 +56,9 @@ def _word_totals(
     if _is_number(summary.wcpm) or all(word.checked for word in recording.words):
         totals |= {"wcpm": counted.wcpm, "accuracy": counted.accuracy}
     if _is_number(summary.percentile):
-        totals["percentile"] = percentile(counted.wcpm, grade, season)
+        # Events do not name their language, so it is known only while one alone has norms.
+        ranking, *others = {each for each in LANGUAGES.values() if each.norms}
+        totals["percentile"] = None if others else ranking.percentile(counted.wcpm, grade, season)
     return totals
 
 

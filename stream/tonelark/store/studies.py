@@ -3,10 +3,11 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, computed_field
 from sqlalchemy import Connection, func, select
 
 from tonelark.errors import TonelarkError
+from tonelark.languages import LANGUAGES, Language, language
 from tonelark.review.fields import Fields, Name, Repetitions, tidy_name
 from tonelark.review.takes import PromptFields
 from tonelark.settings import MAX_TEXT_CHARACTERS
@@ -34,6 +35,19 @@ class StudyFields(Fields):
 class Study(StudyFields):
     id: str = Field(default_factory=new_id)
     created_at: datetime = Field(default_factory=now)
+
+    @computed_field
+    def prompt_language(self) -> str:
+        return tone_language(self.language).code
+
+    @computed_field
+    def prompt_hint(self) -> str:
+        return tone_language(self.language).prompt_hint
+
+
+def tone_language(code: str | None) -> Language:
+    """The language of prompts and tone labels: this one if it has tones, else the first to."""
+    return next(each for each in (language(code or ""), *LANGUAGES.values()) if each.tones)
 
 
 class InStudy(BaseModel):

@@ -45,7 +45,11 @@ export function contours(tokens: Token[], width: number) {
   const points = tokens.flatMap(pointsOf).filter((point) => point.hz !== null);
   const line = { x: "time", y: "hz", z: "tone", stroke: "tone" };
   const middle = points.reduce((sum, { hz }) => sum + (hz ?? 0), 0) / points.length;
-  const color = colours(["1", "2", "3", "4", ...points.map((point) => point.tone)]);
+  // A numbered tone keeps its colour, whichever others were said.
+  const numbered = COLOURS.map((_, at) => at + 1).filter((n) =>
+    tokens.some(({ tone }) => +tone >= n),
+  );
+  const color = colours([...numbered.map(String), ...points.map((point) => point.tone)]);
   // Neighbouring tones often end at one pitch, so their labels stand in two columns.
   const ends = points
     .filter((point) => point.time === 100)

@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import { StoredPlots } from "../plots/StoredPlots";
 import { TokenChip } from "../plots/TokenChip";
 import { api } from "../server/api";
-import { isAdmin } from "../server/identity";
+import { isAdmin, studies } from "../server/identity";
 import type { StoredToken, Stream, Target, Totals } from "../server/types";
 import { count, figure, labelOf, sureness } from "../ui/format";
 import { Select } from "../ui/forms";
@@ -26,6 +26,7 @@ export function TokenReview({ stream, tokens, labels, onTotals }: Props) {
   const review = useCorrections(api.tokens, stream.id, ordered, onTotals);
   const { items, place, correct } = review;
   const token = items[place] as StoredToken;
+  const language = studies.value.find(({ id }) => id === stream.study)?.prompt_language;
   const genders = labels.gender.map(String);
   const discard = () => correct({ discarded: !token.discarded });
   useKeys({
@@ -48,7 +49,7 @@ export function TokenReview({ stream, tokens, labels, onTotals }: Props) {
         >
           <small>
             {each.index + 1}
-            {each.take && <span lang="zh"> · {each.take.prompt.text}</span>}
+            {each.take && <span lang={language}> · {each.take.prompt.text}</span>}
           </small>
           <TokenChip token={each} />
           {each.checked && (

@@ -69,7 +69,8 @@ export const api = {
   },
   promptLists: {
     ...owned<R.PromptList>("scripts"),
-    parse: (file: Blob) => send<R.PromptPreview>("POST", "prompt-preview", file),
+    parse: (file: Blob, language: string) =>
+      send<R.PromptPreview>("POST", `prompt-preview?language=${language}`, file),
     schedule: (id: string, query: Query) => get<R.Prompt[]>(`scripts/${id}/schedule`, query),
   },
   models: owned<R.Model>("models"),

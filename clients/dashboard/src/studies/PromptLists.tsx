@@ -15,7 +15,10 @@ export function PromptLists({ study }: { study: Study }) {
   const loaded = useLoad(() => api.promptLists.list(study.id), [study.id]);
 
   async function save(entries: Entries) {
-    const { prompts } = await api.promptLists.parse(entries.upload("file", "prompts"));
+    const { prompts } = await api.promptLists.parse(
+      entries.upload("file", "prompts"),
+      study.prompt_language,
+    );
     await api.promptLists.add(study.id, { title: entries.text("title"), prompts, shuffle: true });
     closeDialog();
     loaded.reload();
@@ -29,12 +32,7 @@ export function PromptLists({ study }: { study: Study }) {
   const form = (
     <Form submit="Save the list" onSubmit={save}>
       <Input label="Title" name="title" required maxLength={200} />
-      <TextArea
-        label="Prompts"
-        name="prompts"
-        placeholder={"mā\nma2\n马"}
-        hint="One syllable a line: pinyin with a tone mark or digit, or a character."
-      />
+      <TextArea label="Prompts" name="prompts" hint={`One prompt a line. ${study.prompt_hint}`} />
       <Input
         label="Or a file"
         name="file"
@@ -62,12 +60,10 @@ export function PromptLists({ study }: { study: Study }) {
                     <h3>
                       {list.title} <span class="badge">{count(list.prompts.length, "prompt")}</span>
                     </h3>
-                    <p class="excerpt" lang="zh">
+                    <p class="excerpt" lang={study.prompt_language}>
                       {list.prompts
                         .slice(0, PROMPTS_SHOWN)
-                        .map(({ text, pinyin }) =>
-                          /\p{Script=Han}/u.test(text) ? `${text} (${pinyin})` : text,
-                        )
+                        .map(({ text, pinyin }) => (text === pinyin ? text : `${text} (${pinyin})`))
                         .join("\u2003")}
                     </p>
                   </div>

@@ -5,6 +5,7 @@ import type { Run } from "./run";
 /** All that a speaker sees: never a label, nor why a prompt has come back. */
 interface Cue {
   prompt?: string;
+  language?: string;
   style?: string | null;
   note?: string;
   share: number;
@@ -22,7 +23,7 @@ export function cueOf(run: Run): Cue {
   if (run.uplink.state.value !== "live") return { note: "One moment, please.", share };
   const prompt = run.shown.value?.prompt.text;
   if (!prompt && run.newStyle) return { note: `Now in this style: ${style}`, share };
-  return { prompt, style, share };
+  return { prompt, language: run.plan.language, style, share };
 }
 
 /** Keeps the speaker's own window, if there is one, in step with a session. */
@@ -48,7 +49,7 @@ export function SpeakerScreen({ cue }: { cue: Cue }) {
   return (
     <div class="speaker">
       <p class="style">{cue.style && `Style: ${cue.style}`}</p>
-      <p class={cue.note ? "note" : "prompt"} lang={cue.note ? "en" : "zh"} aria-live="polite">
+      <p class={cue.note ? "note" : "prompt"} lang={cue.language} aria-live="polite">
         {cue.note ?? cue.prompt}
       </p>
       <progress value={cue.share} aria-label="Progress" />

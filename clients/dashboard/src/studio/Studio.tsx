@@ -134,6 +134,7 @@ async function planOf(entries: Entries, study: Study, list: PromptList): Promise
     prompts: list.prompts,
     schedule: await api.promptLists.schedule(list.id, { repetitions, style: styles, seed }),
     compare: entries.text("compare") === "both" ? ["tone", "vowel"] : ["tone"],
+    language: study.prompt_language,
     start: {
       study: study.id,
       speaker: entries.text("speaker"),

@@ -19,7 +19,7 @@ export function Takes({ run }: { run: Run }) {
       <ol class="takes">
         {latest.map(({ token, take }) => (
           <li key={token.index} class={take?.verdict ?? "unprompted"}>
-            <b lang="zh">{take?.slot.prompt.text ?? "·"}</b>
+            <b lang={run.plan.language}>{take?.slot.prompt.text ?? "·"}</b>
             <TokenChip token={token} />
             <small>{take ? VERDICTS[take.verdict] : "No prompt"}</small>
           </li>
@@ -48,7 +48,7 @@ export function Items({ run }: { run: Run }) {
           ];
           return (
             <li key={slots[0]?.item} aria-current={item === current?.item}>
-              <b lang="zh">{slots[0]?.prompt.text}</b>
+              <b lang={run.plan.language}>{slots[0]?.prompt.text}</b>
               <span>{`${kept}/${slots.length}`}</span>
               <progress value={kept} max={slots.length} aria-hidden="true" />
               <small>{notes.find(Boolean)}</small>

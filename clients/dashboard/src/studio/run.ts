@@ -41,6 +41,7 @@ export interface Plan {
   schedule: Prompt[];
   /** The labels that must agree with the prompt. */
   compare: Target[];
+  language: string;
   start: StartFields;
 }
 

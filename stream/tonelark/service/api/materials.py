@@ -6,9 +6,10 @@ import msgspec
 from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel
 
-from tonelark.languages.english.g2p import Pronouncer
+from tonelark.languages import language
 from tonelark.materials.passage import read_passage
 from tonelark.materials.texts import built_in_passages
+from tonelark.review.fields import Name
 from tonelark.review.takes import PromptFields
 from tonelark.service.api.dependencies import TEXT_BODY, UploadedText, any_person, permitted
 from tonelark.service.api.editing import add_routes
@@ -19,6 +20,7 @@ from tonelark.store.studies import (
     PassageText,
     PromptList,
     PromptListFields,
+    tone_language,
 )
 from tonelark.tokens.prompts import Prompt, parse_prompts, schedule
 
@@ -72,18 +74,18 @@ def preview_passage(given: PassageText) -> PassagePreview:
         )
         for at, (text, pieces) in enumerate(zip(passage.sentences, passage.pieces(), strict=True))
     ]
-    followed = passage.words if passage.language == "en" else []
-    distinct = {word.text: word for word in followed}
-    pronounce = Pronouncer(given.pronunciations or {})
-    said = {text: pronounce(word.spoken) for text, word in distinct.items()}
+    pronounce = language(passage.language).pronouncer(given.pronunciations or {})
+    distinct = {word.text: word for word in passage.words}
+    said = {text: pronounce(word.spoken) for text, word in distinct.items()} if pronounce else {}
     guessed = {text: " ".join(way.ways[0]) for text, way in said.items() if way.guessed}
     return PassagePreview(language=passage.language, sentences=sentences, guessed=guessed)
 
 
 @router.post("/prompt-preview", dependencies=[Depends(any_person)], openapi_extra=TEXT_BODY)
-def preview_prompts(text: UploadedText) -> PromptPreview:
-    """The prompts in a table or a list of pinyin or characters. Nothing is stored."""
-    return PromptPreview(prompts=msgspec.to_builtins(parse_prompts(text)))
+def preview_prompts(text: UploadedText, language: Name | None = None) -> PromptPreview:
+    """The prompts in a table or a list of syllables. Nothing is stored."""
+    prompts = parse_prompts(text, tone_language(language).code)
+    return PromptPreview(prompts=msgspec.to_builtins(prompts))
 
 
 @router.get("/scripts/{id}/schedule")

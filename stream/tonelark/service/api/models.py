@@ -11,6 +11,7 @@ from tonelark.store import erase, schema
 from tonelark.store.models import MODELS, Model, folder_for
 from tonelark.store.records import Page
 from tonelark.store.streams import STREAMS, StreamFilter
+from tonelark.store.studies import tone_language
 from tonelark.tokens.annotator import tone_label
 from tonelark.tokens.labeller import load_labeller
 
@@ -22,7 +23,7 @@ def read_labels(study: ViewedStudy, store: TheStore) -> dict[str, Sequence[int |
     """What to offer when correcting: the usual labels, and any others in recent streams."""
     folder = folder_for(store, study.id, None)
     labels = {
-        "tone": ["1", "2", "3", "4"],
+        "tone": [*map(str, tone_language(study.language).tones)],
         "vowel": [*(study.vowels or load_labeller(str(folder) if folder else None).vowels)],
         "gender": ["female", "male", "child"],
     }

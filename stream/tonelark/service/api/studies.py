@@ -5,10 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel
 
+from tonelark import languages
 from tonelark.analyzer import Analyzer
 from tonelark.errors import TonelarkError
-from tonelark.languages.english.norms import NORMS, PERCENTILES
 from tonelark.materials.rosters import parse_roster
+from tonelark.review.fields import Name
 from tonelark.service.api.dependencies import (
     TEXT_BODY,
     ManagedStudy,
@@ -116,15 +117,18 @@ def read_history(
     """A child's finished readings, oldest first, and the norms for their grade."""
     wanted = StreamFilter(speaker=speaker.id, mode="reading", state="ended")
     readings = STREAMS.some(store, *wanted.conditions())[::-1]
-    grade = STUDIES.get(store, speaker.study).grade if speaker.grade is None else speaker.grade
-    norms = None if grade is None else read_norms().get(grade)
+    study = STUDIES.get(store, speaker.study)
+    grade = study.grade if speaker.grade is None else speaker.grade
+    norms = None if grade is None else read_norms(study.language).get(grade)
     return History(speaker=speaker, readings=readings, norms=norms)
 
 
 @router.get("/norms", dependencies=[Depends(any_person)])
-def read_norms() -> dict[int, GradeNorms]:
-    """Hasbrouck and Tindal's 2017 norms for English, by grade."""
+def read_norms(language: Name | None = None) -> dict[int, GradeNorms]:
+    """A language's norms by grade. The default is the first language that has any."""
+    wanted = [languages.language(language)] if language else languages.LANGUAGES.values()
+    points, rates = next((each.norms for each in wanted if each.norms), languages.Norms((), {}))
     return {
-        grade: {season: dict(zip(PERCENTILES, row, strict=True)) for season, row in rows.items()}
-        for grade, rows in NORMS.items()
+        grade: {season: dict(zip(points, row, strict=True)) for season, row in rows.items()}
+        for grade, rows in rates.items()
     }
