@@ -12,7 +12,7 @@ from tonelark.learn import corpora
 from tonelark.learn.augment import speech_level
 from tonelark.learn.tokens.conditions import Condition, condition_named
 from tonelark.learn.tokens.index import Take, read_index
-from tonelark.learn.tokens.sessions import SPEECH_LEVEL, Session, join
+from tonelark.learn.tokens.sessions import SPEECH_LEVEL, JoinedTakes, join
 from tonelark.state import Floats
 
 _SHORTEST_TOKEN_WITH_GAP = 0.9
@@ -32,7 +32,7 @@ def pcm16(samples: Floats) -> bytes:
     return (np.clip(samples, -1, 1) * 32767).astype("<i2").tobytes()
 
 
-def token_session(bench: Bench, seconds: float, noisy: bool = False, seed: int = 0) -> Session:
+def token_session(bench: Bench, seconds: float, noisy: bool = False, seed: int = 0) -> JoinedTakes:
     """About this long, ending between two tokens. `noisy` adds babble at 10 dB."""
     rng = np.random.default_rng(seed)
     count = int(seconds / _SHORTEST_TOKEN_WITH_GAP) + 1
@@ -40,7 +40,7 @@ def token_session(bench: Bench, seconds: float, noisy: bool = False, seed: int =
     count = max(int(np.searchsorted(whole.bounds[:, 1], seconds)), 1)
     samples = whole.samples[: int((whole.bounds[count - 1, 1] + 0.35) * RATE)]
     samples = babble(bench).spoil(samples, rng) if noisy else samples
-    return Session(samples, whole.takes[:count], whole.bounds[:count])
+    return JoinedTakes(samples, whole.takes[:count], whole.bounds[:count])
 
 
 def reading_session(bench: Bench, seconds: float, noisy: bool = False) -> tuple[Floats, list[str]]:

@@ -4,10 +4,11 @@ import hashlib
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 FORMAT = 1
 SHIPPED = Path(__file__).parent / "shipped"
 _UNREADABLE = OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error
+T = TypeVar("T")
 
 
 class ModelError(ValueError):
@@ -59,3 +61,14 @@ def load_model(folder: Path) -> StoredModel:
             f"Cannot load the model '{folder.name}': {cause}. "
             "Give a folder that `tonelark train` wrote."
         ) from error
+
+
+def load_shared(folder: Path, build: Callable[[StoredModel], T]) -> T:
+    """One object for all the streams that use a folder, until the folder is written again."""
+    header = folder / "model.json"
+    return cast(T, _built(folder, header.stat().st_mtime_ns if header.is_file() else 0, build))
+
+
+@lru_cache(maxsize=16)
+def _built(folder: Path, _modified: int, build: Callable[[StoredModel], object]) -> object:
+    return build(load_model(folder))

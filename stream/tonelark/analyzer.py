@@ -1,8 +1,8 @@
-"""The core's entry point: samples in, events out, and no I/O."""
+"""The core's entry point: samples in, events out. It reads its models, and no other file."""
 
 import uuid
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
 from operator import itemgetter
 from typing import Any, Self
@@ -20,16 +20,36 @@ from tonelark.errors import TonelarkError
 from tonelark.events import Annotation, AudioWarning, Error, Message, Mode, StreamStart, WarningCode
 from tonelark.frames import STEP, Frames
 from tonelark.frames.front_end import BATCH_FRAMES, FrontEnd, measure, samples_for
-from tonelark.frames.listener import listener_name
+from tonelark.frames.listener import listener_model
 from tonelark.frames.room import RoomWatch
 from tonelark.frames.tracks import frame_tracks
 from tonelark.settings import MAX_STREAM_SECONDS, Settings, parse_fields
 from tonelark.state import Floats, pack, unpack
 from tonelark_models.storage import ModelError
 
-CHECKPOINT_FORMAT = 2
+CHECKPOINT_FORMAT = 3
 BATCHES_A_STEP = 5
 """The front end and a mode push each other out of the cache, so they take turns only this often."""
+
+
+def _token_annotator(settings: Settings) -> Annotator:
+    # Late, so that each mode starts without loading the other's code.
+    from tonelark.tokens.annotator import TokenAnnotator
+
+    return TokenAnnotator(settings)
+
+
+def _reading_annotator(settings: Settings) -> Annotator:
+    from tonelark.reading.annotator import ReadingAnnotator
+
+    return ReadingAnnotator(settings)
+
+
+ANNOTATORS: dict[Mode, Callable[[Settings], Annotator]] = {
+    "tokens": _token_annotator,
+    "reading": _reading_annotator,
+}
+"""By mode. Replace an entry to annotate that mode in your own way."""
 
 
 class _State(Struct):
@@ -67,7 +87,7 @@ class Analyzer:
         fields = msgspec.to_builtins({"mode": mode, "rate": rate, **options}, enc_hook=_plain)
         self.settings = parse_fields(fields, Settings)
         try:
-            self._annotator = _annotator_class(mode)(self.settings)
+            self._annotator = ANNOTATORS[mode](self.settings)
         except ModelError as error:
             raise TonelarkError("bad_model", str(error)) from None
         self._queue: list[Floats] = []
@@ -110,7 +130,7 @@ class Analyzer:
 
     @property
     def models(self) -> dict[str, str]:
-        return {"frames": listener_name(), **self._annotator.models}
+        return {"frames": listener_model().name, **self._annotator.models}
 
     def set_format(self, rate: int, channels: int) -> None:
         """Correct the declared format before the first sample, as a container's header does."""
@@ -263,17 +283,6 @@ def _annotate(analyzers: Sequence[Analyzer], frames: Sequence[Frames]) -> list[l
                 due.sort(key=itemgetter(0))
                 events[place] += analyzer._stamp(event for _, event in due)
     return events
-
-
-def _annotator_class(mode: Mode) -> type[Annotator]:
-    # Late, so that each mode starts without loading the other's dictionaries and models.
-    if mode == "reading":
-        from tonelark.reading.annotator import ReadingAnnotator
-
-        return ReadingAnnotator
-    from tonelark.tokens.annotator import TokenAnnotator
-
-    return TokenAnnotator
 
 
 def _fields(settings: Settings) -> dict[str, Any]:

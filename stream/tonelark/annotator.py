@@ -30,7 +30,7 @@ class Annotator(ABC):
 
     @property
     def awaited(self) -> int:
-        """The first frame that can end a token, word or sentence. Audio may gather until then."""
+        """The first frame that can end a token, word or sentence. Analysis may wait for it."""
         return 0
 
     @abstractmethod

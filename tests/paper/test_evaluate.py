@@ -10,7 +10,7 @@ from tonelark.learn.tokens.conditions import DISTORTIONS, QUIET, condition_named
 from tonelark.learn.tokens.cross_validate import training_splits
 from tonelark.learn.tokens.index import Take, read_index, select
 from tonelark.learn.tokens.score import Heard, hear
-from tonelark.learn.tokens.sessions import Session
+from tonelark.learn.tokens.sessions import JoinedTakes
 from tonelark.synthesis import token_session
 
 
@@ -25,7 +25,7 @@ def test_scores_count_a_missed_token_a_stray_cut_and_a_late_boundary():
     bounds = np.array([[0.25, 0.75], [1.25, 1.70], [2.25, 2.75], [3.25, 3.75]])
     tokens = [stored.token(0), stored.token(1), stored.token(2, review=True), stored.token(9)]
     heard = Heard()
-    heard.add(Session(np.zeros(0), takes, bounds), tokens)
+    heard.add(JoinedTakes(np.zeros(0), takes, bounds), tokens)
     accuracy, reliability = heard.accuracy(), heard.reliability()
     assert accuracy["cutting F1"] == 0.75
     assert accuracy["within 40 ms"] == pytest.approx(5 / 6)

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from tonelark.reading.skill import features
-from tonelark.reading.syllables import tracker as voice
+from tonelark.reading.syllables import tracker
 from tonelark.reading.syllables.tracker import Beat
 
 
 def frames(level, centroid=1000):
-    rows = np.zeros((len(level), voice.BANDS.stop), np.float32)
-    rows[:, voice.LEVEL], rows[:, voice.CENTROID] = level, centroid
+    rows = np.zeros((len(level), tracker.BANDS.stop), np.float32)
+    rows[:, tracker.LEVEL], rows[:, tracker.CENTROID] = level, centroid
     return rows
 
 

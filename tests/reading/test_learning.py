@@ -8,7 +8,6 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import cross_val_score
 
 from tonelark.errors import TonelarkError
-from tonelark.learn.reading.constructions import CONSTRUCTIONS, Take, construct
 from tonelark.learn.reading.index import read_recordings
 from tonelark.synthesis import reading
 from tonelark_models.forest import Forest
@@ -19,6 +18,7 @@ from tonelark_models.skill_estimators import (
     CategoryDiscovery,
     SkillForests,
 )
+from training.reading.constructions import CONSTRUCTIONS, Take, construct
 
 LABELS = {"plain": "C C C S1 C D", "words_silenced": "C M M C M M", "muffled": "I I C I I I"}
 

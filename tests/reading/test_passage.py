@@ -117,6 +117,7 @@ def test_the_lexicon_finds_its_first_and_last_words_and_every_variant():
     assert lookup("'bout")
     assert lookup("zywicki")
     assert lookup("Read") == [("R", "EH1", "D"), ("R", "IY1", "D")]
+    assert lookup("stilted") == [("S", "T", "IH1", "L", "T", "IH0", "D")]
     assert lookup("zzzzz") == lookup("") == []
 
 

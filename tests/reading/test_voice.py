@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tonelark.learn import augment
-from tonelark.reading.syllables.tracker import BLOCK, Block, Voice
+from tonelark.reading.syllables.tracker import BLOCK, Block, SyllableTracker
 from tonelark.synthesis import syllable
 
 RATE = 16_000
@@ -96,12 +96,12 @@ def test_a_reader_who_turns_much_quieter_is_heard_again(hear, say):
 @settings(max_examples=30)
 @given(seed=st.integers(0, 10**6), hold=st.integers(1, 40))
 def test_any_curves_give_syllables_in_order_that_do_not_overlap(seed, hold):
-    rng, voice = np.random.default_rng(seed), Voice()
+    rng, tracker = np.random.default_rng(seed), SyllableTracker()
     curves = np.repeat(rng.random((400, 4)) ** 2, rng.integers(1, hold + 1, 400), axis=0)[:400]
     for number, points in enumerate(curves.reshape(-1, 10, 4).tolist(), 1):
-        voice.follow(Block(number * BLOCK, points, rng.uniform(50, 70, BLOCK).tolist()))
-    assert all(beat.start <= beat.nucleus < beat.end for beat in voice.beats)
-    assert all(earlier.end <= later.start for earlier, later in pairwise(voice.beats))
+        tracker.follow(Block(number * BLOCK, points, rng.uniform(50, 70, BLOCK).tolist()))
+    assert all(beat.start <= beat.nucleus < beat.end for beat in tracker.beats)
+    assert all(earlier.end <= later.start for earlier, later in pairwise(tracker.beats))
 
 
 def corpora_talkers(corpora):

@@ -29,8 +29,8 @@ from tonelark.service.server import running
 from tonelark.store import models
 from tonelark.synthesis import reading, syllable, token_session
 from tonelark.tokens import neural
+from tonelark.tokens.neural_features import neural_features
 from tonelark.tokens.paper_features import paper_features
-from tonelark.tokens.portrait import portray
 from tonelark_clients.recorder.spool import Spool
 from tonelark_models.storage import load_model, save_model
 
@@ -75,7 +75,7 @@ def write_small_network(takes, folder):
     labels = {"tone": [*TONES.values()], "vowel": [*VOWELS.values()], "gender": ["F", "M", "C"]}
     rows, wanted = [], []
     for take in takes:
-        seen = portray(measure_whole(soundfile.read(take.path, dtype="float32")[0]))
+        seen = neural_features(measure_whole(soundfile.read(take.path, dtype="float32")[0]))
         rows.append(
             [*seen.bands.mean(0), *seen.tracks.mean(0), *seen.melody.flat, *seen.summary, 1]
         )
@@ -106,7 +106,10 @@ def record_models(out, scratch):
         kept = ("tone", "vowel", "gender", "confidence")
         heard[method] = [{name: getattr(token, name) for name in kept} for token in tokens]
     frames = measure_whole(samples, classic=True).between(20, 67)
-    features = {"paper": paper_features(frames), "bands": portray(frames).bands.mean(axis=0)}
+    features = {
+        "paper": paper_features(frames),
+        "bands": neural_features(frames).bands.mean(axis=0),
+    }
     features = {name: values.astype(float).round(5).tolist() for name, values in features.items()}
     return {"intervals": intervals, "tokens": heard, "features": features}
 

@@ -19,8 +19,8 @@ from tonelark.frames.front_end import measure_whole
 from tonelark.store import keys, models
 from tonelark.store.backup import restore
 from tonelark.store.database import Store
+from tonelark.tokens.neural_features import neural_features
 from tonelark.tokens.paper_features import paper_features
-from tonelark.tokens.portrait import portray
 from tonelark_clients.recorder.spool import Spool
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
@@ -108,7 +108,7 @@ def test_the_features_that_trained_models_read_keep_their_meaning(release, expec
     formants = np.isin(np.arange(len(now)), [14, 46, 47])
     assert now[formants] == pytest.approx(before[formants], abs=0.05)
     assert now[~formants] == pytest.approx(before[~formants], abs=0.001, rel=0.001)
-    assert portray(token).bands.mean(axis=0) == pytest.approx(then["bands"], abs=0.001)
+    assert neural_features(token).bands.mean(axis=0) == pytest.approx(then["bands"], abs=0.001)
 
 
 def test_a_spool_gives_up_every_event_and_ends_the_stream_that_was_cut(release, expected, tmp_path):

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from tonelark.frames.listener import FOLDER, LOOK_AHEAD, LOW_BINS
 from tonelark.frames.table import MEL_BANDS
-from tonelark_models.storage import save_model
+from tonelark_models.storage import load_model, save_model
 from training.fitting import DEVICE, export, fit, wavy
 from training.listener import scenes
 from training.listener.network import PITCH_LOOK_AHEAD, PITCHES, Listener, Served, hertz
@@ -100,7 +100,8 @@ def ship(network: Listener) -> None:
         ["heard", "next_memory"],
         {name: [0, 1] for name in _WIDTHS} | {"memory": [0]},
     )
-    save_model(FOLDER, "listener", {"memory": sum(served.memories)}, {})
+    # `training.thresholds` starts from the numbers that were fitted to the last network.
+    save_model(FOLDER, "listener", load_model(FOLDER).config | {"memory": sum(served.memories)}, {})
 
 
 def main(

@@ -13,7 +13,7 @@ from tonelark.frames.table import MEL_BANDS
 from tonelark.learn import augment
 from tonelark.learn.corpora import Part
 from tonelark.reading.syllables.nuclei import AFTER, BEFORE, CURVES, STRIDE
-from tonelark_models.storage import save_model
+from tonelark_models.storage import SHIPPED, load_model, save_model
 from training.fitting import DEVICE, export, fit
 from training.reading.rooms import Rooms
 from training.reading.speakers import Speaker, aligned_speakers, mandarin_speakers
@@ -143,4 +143,5 @@ def train(folder: Path, alignments: dict[str, Any], work: Path, out: Path) -> No
         ["curves", "next"],
         {"mel": [0, 1], "memory": [0]},
     )
-    save_model(out, "nuclei", {"memory": _WIDTH + 1}, {})
+    # `training.thresholds` starts from the numbers that were fitted to the last network.
+    save_model(out, "nuclei", load_model(SHIPPED / "nuclei").config | {"memory": _WIDTH + 1}, {})

@@ -10,10 +10,11 @@ import numpy as np
 
 from tonelark import Analyzer
 from tonelark.audio.files import read_mono
-from tonelark.events import Syllable
+from tonelark.events import Sentence, Syllable
 from tonelark.learn.reading.evaluate import cross_validated_fluency
 from tonelark.learn.reading.fit import fit_categories
 from tonelark.learn.reading.scores import Scores, category_scores, fluency_scores, rejudged
+from training.reading.constructions import Span
 from training.reading.sessions import Built, Material
 from training.reading.skill import Lessons
 
@@ -53,12 +54,26 @@ def nuclei_scores(folder: Path) -> Scores:
         events = analyzer.push(read_mono(folder / path)) + analyzer.finish()
         times = [event.time for event in events if isinstance(event, Syllable)]
         found += len(times)
-        for start, end in own:
-            if inside := [t for t in times if start - _VOWEL_MARGIN <= t <= end + _VOWEL_MARGIN]:
-                times.remove(inside[0])
-                hits += 1
+        hits += vowels_hit(own, times)
     total = sum(map(len, vowels.values()))
     return {"precision": hits / found, "recall": hits / total, "F1": 2 * hits / (found + total)}
+
+
+def vowels_hit(vowels: Sequence[Span], nuclei: Sequence[float]) -> int:
+    """How many vowels have a nucleus of their own."""
+    left = list(nuclei)
+    for start, end in vowels:
+        if inside := [t for t in left if start - _VOWEL_MARGIN <= t <= end + _VOWEL_MARGIN]:
+            left.remove(inside[0])
+    return len(nuclei) - len(left)
+
+
+def ends_close(sentences: Sequence[Sentence], spoken: Sequence[Span | None]) -> list[bool]:
+    """For each sentence that was said, whether its end was found."""
+    ends = {sentence.index: sentence.end for sentence in sentences}
+    return [
+        abs(ends.get(at, -1) - span[1]) <= _END_MARGIN for at, span in enumerate(spoken) if span
+    ]
 
 
 def ends_found(sessions: Sequence[Built]) -> float:
@@ -66,12 +81,7 @@ def ends_found(sessions: Sequence[Built]) -> float:
     close = []
     for each in sessions:
         if "intervals" not in each.trace.recording.fields:
-            ends = {sentence.index: sentence.end for sentence in each.trace.sentences}
-            close += [
-                abs(ends.get(index, -1) - span[1]) <= _END_MARGIN
-                for index, span in enumerate(each.spoken)
-                if span
-            ]
+            close += ends_close(each.trace.sentences, each.spoken)
     return float(np.mean(close))
 
 

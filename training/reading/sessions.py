@@ -13,11 +13,17 @@ from numpy.random import Generator
 from tonelark.audio.resample import RATE
 from tonelark.learn import augment, corpora
 from tonelark.learn.corpora import Part
-from tonelark.learn.reading.constructions import CONSTRUCTIONS, Session, Span, construct, joined
 from tonelark.learn.reading.index import Recording
 from tonelark.learn.reading.traces import Trace, trace
 from tonelark.state import Floats
 from tonelark_models.skill_estimators import CATEGORIES
+from training.reading.constructions import (
+    CONSTRUCTIONS,
+    ConstructedReading,
+    Span,
+    construct,
+    joined,
+)
 from training.reading.speakers import WELL_READ, Speaker, aligned_speakers
 
 Room = Literal["quiet", "babble", "classmate", "any"]
@@ -89,7 +95,7 @@ class Material:
         self,
         by: Speaker,
         name: str,
-        session: Session,
+        session: ConstructedReading,
         cued: bool,
         room: Room,
         rng: Generator,
@@ -102,10 +108,10 @@ class Material:
         recording = Recording(
             Path(name), by.name, fields, construction.category, is_child=by.is_child
         )
-        traced = trace(recording, self._in_room(session, room, rng), words=words)
+        traced = trace(recording, self.in_room(session, room, rng), words=words)
         return Built(replace(traced, audible=construction.audible), name, session.spoken)
 
-    def _in_room(self, session: Session, room: Room, rng: Generator) -> Floats:
+    def in_room(self, session: ConstructedReading, room: Room, rng: Generator) -> Floats:
         samples, surroundings = session.samples, self._surroundings
         if room == "babble" or (room == "any" and rng.random() < 0.2):
             return augment.add_at(samples, surroundings.babble(len(samples), rng), 10)

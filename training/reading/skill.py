@@ -1,20 +1,23 @@
 """Fits the shipped reading model."""
 
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from tonelark import Analyzer
-from tonelark.learn.reading.fit import add_words_to_fluency, fit_categories, fit_fluency
+from tonelark.learn.reading.fit import fit_categories, fit_fluency, fluency_rows, ridge
 from tonelark.learn.reading.traces import Trace
-from tonelark_models.skill import SkillModel
+from tonelark_models.skill import FluencyModel, SkillModel
 from training.reading.sessions import Built, Material
 from training.reading.synthetic import synthetic_speakers
 
 T = TypeVar("T")
+_WORD_FLUENCY = ["words_word_support", "words_word_likeness", "words_extra_phones"]
+_WORD_FLUENCY += ["words_longest_word_gap"]
 
 
 class Lessons(NamedTuple):
@@ -58,3 +61,12 @@ def gather(folder: Path, alignments: dict[str, Any], work: Path) -> Lessons:
 def fit(lessons: Lessons) -> SkillModel:
     fluency = add_words_to_fluency(fit_fluency(lessons.sentences), lessons.followed_sentences)
     return SkillModel(fit_categories(lessons.sessions), fluency)
+
+
+def add_words_to_fluency(model: FluencyModel, traces: Sequence[Trace]) -> FluencyModel:
+    """Learn a correction from word scores, on speakers that neither model was trained on."""
+    rows, scores, _ = fluency_rows(traces)
+    errors = [score - model(row, False) for row, score in zip(rows, scores, strict=True)]
+    # Such speakers are few, so their own bias is left out and the weights are held small.
+    correction = ridge(rows, errors, _WORD_FLUENCY, len(rows) / 2)
+    return replace(model, with_words=msgspec.structs.replace(correction, bias=[0.0]))

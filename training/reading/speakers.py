@@ -11,9 +11,9 @@ import numpy as np
 from tonelark.audio.resample import RATE
 from tonelark.learn import corpora
 from tonelark.learn.corpora import Part, Utterance
-from tonelark.learn.reading.constructions import Take
 from training.parallel import in_parallel
 from training.reading.align import LONGEST_SECONDS
+from training.reading.constructions import Take
 
 _FEWEST_TAKES = 6
 WELL_READ = 5

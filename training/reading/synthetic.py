@@ -9,10 +9,10 @@ import numpy as np
 
 from tonelark.audio.files import read_mono
 from tonelark.audio.resample import RATE
-from tonelark.learn.reading.constructions import Take
 from tonelark.materials.passage import read_passage
 from tonelark.materials.texts import built_in_passages
 from tonelark.synthesis import Speech, reading
+from training.reading.constructions import Take
 from training.reading.speakers import Speaker
 
 _ENGLISH = ("en-us", "en-gb+f3", "en-029+m3", "en-us+f5", "en-gb", "en-us+f2")

@@ -14,11 +14,11 @@ from tonelark.audio.resample import RATE
 from tonelark.frames import STEP, spectrum
 from tonelark.frames.table import MEL_BANDS
 from tonelark.learn import augment
-from tonelark.learn.reading.constructions import Take
-from tonelark.learn.reading.garble import GARBLES
 from tonelark.reading.syllables.nuclei import CURVES, NUCLEUS_WIDTH
 from tonelark.state import Floats
 from training.parallel import in_parallel
+from training.reading.constructions import Take
+from training.reading.garble import GARBLES
 from training.reading.speakers import Speaker
 
 LABELS = CURVES + 1

@@ -14,7 +14,7 @@ from torch.nn import functional
 
 from tonelark.tokens.labeller import SHIPPED_MODELS
 from tonelark.tokens.neural import KIND, NETWORK_FILE
-from tonelark.tokens.portrait import Portrait
+from tonelark.tokens.neural_features import NeuralFeatures
 from tonelark_models.hierarchy import TARGETS
 from tonelark_models.storage import SHIPPED, save_model
 from training.fitting import DEVICE, export, fit
@@ -96,7 +96,7 @@ def main(
 def ship(lessons: dict[str, Lesson], known: Examples) -> None:
     folder, genders = SHIPPED / SHIPPED_MODELS["default"], lessons["gender"].labels
     network = Served(**{target: lesson.network for target, lesson in lessons.items()})
-    inputs = {name: torch.from_numpy(known[name][0]).float() for name in Portrait._fields}
+    inputs = {name: torch.from_numpy(known[name][0]).float() for name in NeuralFeatures._fields}
     outputs = ["alone", "placed", "vowel", "gender", "kind", "centre", "melodic", "spectral"]
     export(network, folder / NETWORK_FILE, {**inputs, "speaker": torch.ones(2)}, outputs, {})
     config = {

@@ -14,7 +14,7 @@ from tonelark.frames.front_end import measure_whole
 from tonelark.frames.spectrum import HOP
 from tonelark.learn.corpora import Part
 from tonelark.tokens.endpoint import LONGEST, Endpointer
-from tonelark.tokens.portrait import POINTS, REFERENCE_HZ, Portrait, portray
+from tonelark.tokens.neural_features import POINTS, REFERENCE_HZ, NeuralFeatures, neural_features
 from training.clips import TRACKS, Clip
 from training.parallel import in_parallel
 from training.sounds import disturbance
@@ -43,12 +43,12 @@ class Item(NamedTuple):
 
 
 def examples(corpora: Path, cache: Path, part: Part, count: int) -> dict[str, np.ndarray]:
-    """The fields of `Portrait` and the labels, with a row an example."""
+    """The fields of `NeuralFeatures` and the labels, with a row an example."""
     path = cache / f"token-examples-{part}-{count}.npz"
     if not path.exists():
         sessions = in_parallel(Studio(corpora, cache, part).session, range(count // _SESSION))
         columns = map(np.concatenate, zip(*sessions, strict=True))
-        np.savez(path, **dict(zip((*Portrait._fields, *_LABELS), columns, strict=True)))
+        np.savez(path, **dict(zip((*NeuralFeatures._fields, *_LABELS), columns, strict=True)))
     return dict(np.load(path))
 
 
@@ -116,11 +116,11 @@ class Studio:
             phones = clip.phones.take(points.astype(int), mode="clip").astype(np.uint8)
             labels = (clip.speaker, clip.gender, *(clip.syllable or ("", "", "")))
             centre = np.float32(np.log2(max(clip.centre, 1) / REFERENCE_HZ))
-            yield *portray(token), phones, kind, source, *labels, centre
+            yield *neural_features(token), phones, kind, source, *labels, centre
         for cut in cuts:
             if all(_overlap(cut, span) < -5 for span in spans):
                 unlabelled = np.zeros(POINTS, np.uint8), "noise", "noise", *[""] * 5, np.float32(0)
-                yield *portray(cut), *unlabelled
+                yield *neural_features(cut), *unlabelled
 
 
 def _overlap(cut: Frames, span: range) -> int:

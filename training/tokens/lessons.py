@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tonelark.tokens.portrait import POINTS
+from tonelark.tokens.neural_features import POINTS
 from training.fitting import DEVICE, wavy
 from training.reading.align import PHONE_CODES
 from training.tokens.networks import KINDS, GenderNetwork, ToneNetwork, VowelNetwork

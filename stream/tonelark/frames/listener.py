@@ -26,8 +26,8 @@ def _model() -> tuple[StoredModel, Network]:
     return load_model(FOLDER), Network(FOLDER / "listener.onnx")
 
 
-def listener_name() -> str:
-    return _model()[0].name
+def listener_model() -> StoredModel:
+    return _model()[0]
 
 
 def blank_memory() -> Floats:

@@ -34,7 +34,11 @@ def guess(words: Collection[str]) -> Language:
     written = [word for word in words if word[0].isalpha()]
     scripts = [unicodedata.name(char, "?").split()[0] for char in "".join(written) or "a"]
     script = max(sorted(set(scripts)), key=scripts.count)
-    likely = (each for each in LANGUAGES.values() if each.script == script and each.claims(written))
+    likely = (
+        each
+        for each in LANGUAGES.values()
+        if each.writing_system == script and each.claims(written)
+    )
     return next(likely, language(UNKNOWN))
 
 

@@ -49,7 +49,7 @@ class Language:
     code: str
     names: tuple[str, ...] = ()
     """What else users may call it, in lower case."""
-    script: str | None = None
+    writing_system: str | None = None
     """The Unicode script for which it is the first guess."""
     cues = SentenceCues()
     nuclei = ANY_VOWELS
@@ -63,7 +63,7 @@ class Language:
     prompt_hint = "Prompts cannot be read in this language."
 
     def claims(self, words: Collection[str]) -> bool:
-        """Whether a text in its script, with these distinct words, is in this language."""
+        """Whether a text in its writing_system, with these distinct words, is in this language."""
         return True
 
     def spoken(self, word: str) -> tuple[str, ...]:

@@ -12,12 +12,12 @@ class OtherLanguage(Language):
     code: str
     names: tuple[str, ...] = ()
     nuclei: str = ANY_VOWELS
-    script: str | None = None
+    writing_system: str | None = None
     full_vowels: str = ""
     """Accented letters that are a syllable of their own, though they would not be without it."""
     drops_schwa: bool = True
     quotes_english: bool = False
-    """Its texts are in another script, and their Latin words are English."""
+    """Its texts are in another writing_system, and their Latin words are English."""
     cues = English.cues
     """`Dr.` and `Prof.` are written in many languages."""
 
@@ -37,10 +37,10 @@ OTHERS = (
     OtherLanguage("id", nuclei="a[iu]$|[aeiou]"),
     OtherLanguage("cs", nuclei="[aeo]u|[aeiouy]|(?<=[^aeiouy])[rl](?![aeiouy])"),
     OtherLanguage("pl", nuclei="i?[aeouy]|i"),
-    OtherLanguage("hi", ("hindi",), script="DEVANAGARI", quotes_english=True),
+    OtherLanguage("hi", ("hindi",), writing_system="DEVANAGARI", quotes_english=True),
     OtherLanguage("sa", drops_schwa=False),
-    OtherLanguage("ko", script="HANGUL"),
-    OtherLanguage("ru", script="CYRILLIC"),
+    OtherLanguage("ko", writing_system="HANGUL"),
+    OtherLanguage("ru", writing_system="CYRILLIC"),
     *(
         OtherLanguage(code, nuclei="[aeiouı]")
         for code in ("sw", "tr", "tl", "fil", "hu", "zu", "xh")

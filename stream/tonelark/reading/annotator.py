@@ -28,8 +28,15 @@ from tonelark.reading.sentences.assignment import Reading, Sentences
 from tonelark.reading.sentences.screens import add_mark, cue_screens
 from tonelark.reading.skill import features
 from tonelark.reading.skill.estimate import Assessment, fluency_inputs, load_skill_model
-from tonelark.reading.syllables.nuclei import nuclei_model_name
-from tonelark.reading.syllables.tracker import BLOCK, LAG, Block, Voice, flushing, scan_all
+from tonelark.reading.syllables.nuclei import nuclei_model
+from tonelark.reading.syllables.tracker import (
+    BLOCK,
+    LAG,
+    Block,
+    SyllableTracker,
+    flushing,
+    scan_all,
+)
 from tonelark.settings import Settings
 from tonelark.state import Floats, no_floats, pack, unpack
 
@@ -44,7 +51,7 @@ _MISMATCH = "The word model does not fit this voice, so the reading is judged by
 
 class _State(Struct):
     sentences: Sentences
-    voice: Voice = field(default_factory=Voice)
+    tracker: SyllableTracker = field(default_factory=SyllableTracker)
     conditions: Conditions = field(default_factory=Conditions)
     assessment: Assessment = field(default_factory=Assessment)
     rows: list[Floats] = field(default_factory=list)
@@ -66,7 +73,7 @@ class ReadingAnnotator(Annotator):
         self._keeps_samples = bool(self._follower and settings.recogniser)
         self._has_cues = settings.intervals is not None
         self._state = _State(Sentences(cue_screens(settings.intervals or ()), self._has_cues))
-        self.models = {"nuclei": nuclei_model_name(), "reading": self._model.name}
+        self.models = {"nuclei": nuclei_model().name, "reading": self._model.name}
         if self._follower:
             self.models |= self._follower.models
         if text:
@@ -107,7 +114,7 @@ class ReadingAnnotator(Annotator):
         ]
         if followed := [(each._follower, whole) for each, whole, _ in ready if each._follower]:
             followed[0][0].listen_all(*zip(*followed, strict=True))
-        scanned = scan_all([(each._state.voice, whole.rows) for each, whole, _ in ready])
+        scanned = scan_all([(each._state.tracker, whole.rows) for each, whole, _ in ready])
         for (annotator, _, own_due), blocks in zip(ready, scanned, strict=True):
             for block in blocks:
                 own_due += [(block.stop + LAG - 1, event) for event in annotator._decide(block)]
@@ -124,19 +131,19 @@ class ReadingAnnotator(Annotator):
         add_mark(self._state.sentences.screens, sentence, time)
 
     def finish(self, seconds: float) -> list[Annotation]:
-        state, voice = self._state, self._state.voice
+        state, tracker = self._state, self._state.tracker
         rest = self._release(sum(map(len, state.rows)))
         events: list[Annotation] = []
-        for block in scan_all([(voice, flushing(rest.rows))])[0]:
+        for block in scan_all([(tracker, flushing(rest.rows))])[0]:
             if block.stop <= rest.stop:
                 state.conditions.watch(block)
-            events += self._follow_voice(block)
+            events += self._track(block)
         if self._follower:
             self._follower.listen_all([self._follower], [rest])
         self._turn_screens(seconds, passed_by=seconds + 0.05)
         if self._follower:
             events += self._place(self._follower.finish(seconds))
-        events += self._annotate(state.sentences.finish(voice, seconds, self._expected), seconds)
+        events += self._annotate(state.sentences.finish(tracker, seconds, self._expected), seconds)
         for event in events:
             if isinstance(event, SpeechEnd):
                 event.time = min(event.time, seconds)
@@ -168,7 +175,7 @@ class ReadingAnnotator(Annotator):
         state, stop = self._state, block.stop + LAG
         time, settled = seconds_at(stop), inf
         state.conditions.watch(block)
-        events = self._follow_voice(block)
+        events = self._track(block)
         self._turn_screens(time, passed_by=time)
         if self._follower:
             events += self._place(self._follower.advance(stop))
@@ -176,15 +183,15 @@ class ReadingAnnotator(Annotator):
             if not (self._follower.fits or state.warned):
                 state.warned = True
                 events.append(AudioWarning(time=time, code="model_mismatch", message=_MISMATCH))
-        readings = state.sentences.close(state.voice, block.stop, settled, self._expected)
+        readings = state.sentences.close(state.tracker, block.stop, settled, self._expected)
         events += self._annotate(readings, time)
         if time >= state.skill_time + _SKILL_EVERY:
             events.append(self._skill(time))
         return events
 
-    def _follow_voice(self, block: Block) -> list[Annotation]:
+    def _track(self, block: Block) -> list[Annotation]:
         state = self._state
-        events = state.voice.follow(block)
+        events = state.tracker.follow(block)
         for event in events:
             if isinstance(event, Pause):
                 state.assessment.features.pauses.add(event.end - event.start)
@@ -202,7 +209,7 @@ class ReadingAnnotator(Annotator):
                 if self._follower:
                     self._follower.show(screen.index, screen.start)
             if screen.trouble is None and screen.end <= passed_by:
-                screen.trouble = state.conditions.trouble(state.voice, screen.end - screen.start)
+                screen.trouble = state.conditions.trouble(state.tracker, screen.end - screen.start)
                 if self._follower:
                     self._follower.leave(min(screen.end, time), heard=not screen.trouble)
 
@@ -210,7 +217,7 @@ class ReadingAnnotator(Annotator):
         """Tell the syllables which sentence their word is in."""
         for word in words:
             if self._text and word.label != "incorrect" and word.start is not None and word.end:
-                for beat in reversed(self._state.voice.beats):
+                for beat in reversed(self._state.tracker.beats):
                     if beat.nucleus * STEP < word.start - 0.04:
                         break
                     if beat.nucleus * STEP <= word.end + 0.04:
@@ -239,7 +246,7 @@ class ReadingAnnotator(Annotator):
             measures["fluency"] = np.nan
         trouble = reading.trouble
         if trouble is None:
-            trouble = state.conditions.trouble(state.voice, inf)
+            trouble = state.conditions.trouble(state.tracker, inf)
         reached = reading.passed or heard >= _NEARLY_WHOLE * (expected or 0)
         if trouble:
             assessment.spoiled, assessment.spoiled_by = assessment.spoiled + 1, trouble
@@ -262,7 +269,7 @@ class ReadingAnnotator(Annotator):
     def _skill(self, time: float) -> Skill:
         state = self._state
         state.skill_time = time
-        trouble = state.conditions.trouble(state.voice, _SKILL_EVERY)
+        trouble = state.conditions.trouble(state.tracker, _SKILL_EVERY)
         return state.assessment.estimate(
             self._model, self._progress(), trouble, bool(self._expected), time
         )
@@ -271,9 +278,9 @@ class ReadingAnnotator(Annotator):
         state, progress = self._state, self._progress()
         return Summary(
             seconds=skill.time,
-            speech_seconds=min(seconds_at(state.voice.speech_frames), skill.time),
+            speech_seconds=min(seconds_at(state.tracker.speech_frames), skill.time),
             sentences=state.closed,
-            syllables=state.voice.syllables,
+            syllables=state.tracker.syllables,
             pauses=state.assessment.features.pauses.count,
             category=skill.category,
             fluency=skill.fluency,

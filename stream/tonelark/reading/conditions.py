@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from tonelark.frames import STEP
-from tonelark.reading.syllables.tracker import BLOCK, Block, Voice
+from tonelark.reading.syllables.tracker import BLOCK, Block, SyllableTracker
 
 Trouble = Literal["", "dead", "loud"]
 
@@ -37,9 +37,9 @@ class Conditions(Struct):
         """dB: what is left in the recent dips between sounds."""
         return sorted(self.quietest or [_DEAD_DB])[len(self.quietest) // 6]
 
-    def trouble(self, voice: Voice, seconds: float) -> Trouble:
+    def trouble(self, tracker: SyllableTracker, seconds: float) -> Trouble:
         """What has spoiled the last `seconds`, if anything."""
         if self.dead_seconds and self.dead_seconds >= 0.8 * seconds - 0.5:
             return "dead"
-        limit = _LOUD_DB if voice.level is None else voice.level - _LEAST_CONTRAST_DB
+        limit = _LOUD_DB if tracker.level is None else tracker.level - _LEAST_CONTRAST_DB
         return "loud" if self.background > limit else ""

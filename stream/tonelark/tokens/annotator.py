@@ -1,6 +1,7 @@
 """Token mode: frames in, labelled tokens out."""
 
 from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from tonelark.annotator import Annotator, Due
 from tonelark.errors import TonelarkError
@@ -10,8 +11,10 @@ from tonelark.frames.room import is_clipped
 from tonelark.frames.tracks import reported, seconds_at
 from tonelark.settings import Settings
 from tonelark.tokens.endpoint import Cut, Endpointer, GivenIntervals
-from tonelark.tokens.labeller import Voice, load_labeller
+from tonelark.tokens.labeller import load_labeller
 from tonelark.tokens.measures import contour, middle_formants, voiced_part
+from tonelark.tokens.scores import SpeakerMemory
+from tonelark.tokens.totals import TokenTotals
 
 _SURELY_NOISE = 0.05
 """A sound less likely than this to be speech gives no token. Above it, a person decides."""
@@ -22,13 +25,9 @@ _DOUBTFUL = 0.2
 class _State(Struct):
     given: GivenIntervals | None
     endpointer: Endpointer = field(default_factory=Endpointer)
-    voice: Voice = field(default_factory=Voice)
-    tokens: int = 0
-    review: int = 0
+    memory: SpeakerMemory = field(default_factory=SpeakerMemory)
+    totals: TokenTotals = field(default_factory=TokenTotals)
     speech_frames: int = 0
-    tones: dict[str, int] = field(default_factory=dict)
-    vowels: dict[str, int] = field(default_factory=dict)
-    genders: dict[str, int] = field(default_factory=dict)
 
     @property
     def cutter(self) -> GivenIntervals | Endpointer:
@@ -59,22 +58,14 @@ class TokenAnnotator(Annotator):
     def finish(self, seconds: float) -> list[Annotation]:
         state = self.state
         events = [event for cut in state.cutter.finish() for event in self._annotate(cut, seconds)]
-        summary = Summary(
-            seconds=seconds,
-            speech_seconds=min(seconds_at(state.speech_frames), seconds),
-            tokens=state.tokens,
-            review=state.review,
-            tones=state.tones,
-            vowels=state.vowels,
-            genders=state.genders,
-        )
-        return [*events, summary]
+        spoken = min(seconds_at(state.speech_frames), seconds)
+        return [*events, Summary(seconds=seconds, speech_seconds=spoken, **asdict(state.totals))]
 
     def _annotate(self, cut: Cut, latest: float = float("inf")) -> list[Annotation]:
         if cut.frames is None:
             return [SpeechStart(time=seconds_at(cut.start))]
         state, voiced = self.state, voiced_part(cut.frames)
-        scores = self._labeller.score(cut.frames, state.voice, self._vowels)
+        scores = self._labeller.score(cut.frames, state.memory, self._vowels)
         end = min(seconds_at(cut.frames.stop), latest)
         if scores.speech < _SURELY_NOISE and state.given is None:
             return [SpeechEnd(time=end)]
@@ -88,7 +79,7 @@ class TokenAnnotator(Annotator):
         clipped = is_clipped(cut.frames)
         f1, f2 = reported(middle_formants(voiced))
         token = Token(
-            index=state.tokens,
+            index=state.totals.tokens,
             start=seconds_at(cut.start),
             end=end,
             voiced_start=seconds_at(voiced.first) if len(voiced) else None,
@@ -103,11 +94,8 @@ class TokenAnnotator(Annotator):
             review=clipped or syllable * tone_p * vowel_p * gender_p < self._labeller.review_below,
             clipped=clipped,
         )
-        state.tokens += 1
-        state.review += token.review
+        state.totals.add(token)
         state.speech_frames += len(cut.frames)
-        for totals, label in ((state.tones, tone), (state.vowels, vowel), (state.genders, gender)):
-            totals[label] = totals.get(label, 0) + 1
         return [SpeechEnd(time=end), token]
 
 

@@ -1,17 +1,16 @@
 """Finds where each token starts and ends."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from msgspec import Struct, field
+from msgspec import Struct, convert, field
 
 from tonelark.frames import Frames, table
+from tonelark.frames.listener import listener_model
 from tonelark.state import Floats, no_floats
 
-# Probabilities of the near voice.
-_ON, _OFF, _SURE, _POSSIBLE, _SILENT = 0.7, 0.48, 0.85, 0.35, 0.05
-
-# Durations, in frames of 10 ms.
+# Durations, in frames of 10 ms. They bound the delay of a token, so they are not fitted.
 LONGEST = 220
 _SURE_FRAMES = 4
 """Speech has begun once this many frames are surely the near voice."""
@@ -19,17 +18,37 @@ _HANGOVER = 11
 """Bridges a stop's closure. It delays the decision, and is not reported."""
 _LONGEST_DIP, _LONGEST_NOISY_DIP = 28, 19
 """The creak in the middle of tone 3 can hide the voice. In noise, every fall has to wait."""
-_LONGEST_ONSET, _LONGEST_NOISY_ONSET, _LONGEST_TAIL = 36, 10, 12
-"""How far a boundary may move outward. A fricative is only known as speech by its vowel."""
 _LEAD_IN = 70
+_STEADY_FRAMES = 8
 
-_BELOW_PEAK_DB = 34
-_ABOVE_ROOM_DB = 5
-_NOISY_DB = 24
-"""A room within this of the voice hides its faint parts."""
-_STEADY_FRAMES, _STEADY_DB = 8, 6
-_FALL = 0.9
-"""Only a pitch that has fallen to this share of its start can be heading into a dip."""
+BELOW_PEAK_DB = 34
+"""A token is the stretch of sound within this of its peak."""
+
+
+class EndpointFit(Struct, frozen=True):
+    """Fitted to the listener network, and stored in its folder."""
+
+    on: float
+    off: float
+    sure: float
+    possible: float
+    silent: float
+    """Probabilities of the near voice."""
+    longest_onset: int
+    longest_noisy_onset: int
+    longest_tail: int
+    """Frames that a boundary may move outward. A fricative is only known as speech by its vowel."""
+    above_room_db: float
+    noisy_db: float
+    """A room within this of the voice hides its faint parts."""
+    steady_db: float
+    fall: float
+    """Only a pitch that has fallen to this share of its start can be heading into a dip."""
+
+
+@cache
+def shipped_fit() -> EndpointFit:
+    return convert(listener_model().config["endpointer"], EndpointFit)
 
 
 @dataclass(slots=True)
@@ -62,8 +81,9 @@ class _Recent(Struct):
 
 
 class Endpointer(_Recent):
-    """The detector says that there is a token; its level says exactly where."""
+    """The VAD says that there is a token; its level says exactly where."""
 
+    fit: EndpointFit = field(default_factory=shipped_fit)
     onset: int | None = None
     last_active: int = 0
     sure: int = 0
@@ -79,17 +99,17 @@ class Endpointer(_Recent):
 
     def step(self, frames: Frames) -> list[Cut]:
         self._append(frames)
-        cuts = []
+        cuts, fit = [], self.fit
         heard = zip(frames.near.tolist(), frames.intensity.tolist(), strict=True)
         for now, (near, level) in enumerate(heard, frames.first):
             if self.onset is None:
-                if near <= _ON:
+                if near <= fit.on:
                     continue
                 self.onset, self.sure, self.peak_db = now, 0, level
                 self._measure_room(now)
-            if near > _OFF:
+            if near > fit.off:
                 self.last_active, self.peak_db = now, max(self.peak_db, level)
-            if near > _SURE:
+            if near > fit.sure:
                 self.sure += 1
                 if self.sure == _SURE_FRAMES:
                     cuts.append(Cut(now, self._bounded(self.onset, now).first))
@@ -114,10 +134,10 @@ class Endpointer(_Recent):
         return levels
 
     def _noisy(self) -> bool:
-        return self.peak_db - self.room_db < _NOISY_DB
+        return self.peak_db - self.room_db < self.fit.noisy_db
 
     def _audible_db(self) -> float:
-        return max(self.peak_db - _BELOW_PEAK_DB, self.room_db + _ABOVE_ROOM_DB)
+        return max(self.peak_db - BELOW_PEAK_DB, self.room_db + self.fit.above_room_db)
 
     def _in_dip(self, onset: int, now: int) -> bool:
         """Whether the voice may only have sunk into creak, and is worth waiting for."""
@@ -127,10 +147,12 @@ class Endpointer(_Recent):
             return False
         if not noisy:
             lately = self._between(now - 4, now + 1)
-            return bool(lately.intensity.max() > self._audible_db() and lately.near.max() > _SILENT)
+            return bool(
+                lately.intensity.max() > self._audible_db() and lately.near.max() > self.fit.silent
+            )
         f0 = self._between(onset, self.last_active).f0
         f0 = f0[np.isfinite(f0)]
-        return len(f0) < 3 or bool(f0[-3] < _FALL * f0[len(f0) // 4])
+        return len(f0) < 3 or bool(f0[-3] < self.fit.fall * f0[len(f0) // 4])
 
     def _close(self, now: int, overlong: bool) -> list[Cut]:
         onset, self.onset = self.onset, None
@@ -138,7 +160,7 @@ class Endpointer(_Recent):
             return []
         # A gated or joined recording has its own steady noise beside the token, and none between.
         after = self._levels(self.last_active + 3, now + 1)[:_STEADY_FRAMES]
-        steady = len(after) == _STEADY_FRAMES and max(after) - min(after) < _STEADY_DB
+        steady = len(after) == _STEADY_FRAMES and max(after) - min(after) < self.fit.steady_db
         if steady and not self._noisy():
             self.room_db = max(self.room_db, sum(after) / _STEADY_FRAMES)
         token = self._bounded(onset, now)
@@ -148,19 +170,19 @@ class Endpointer(_Recent):
     def _bounded(self, onset: int, now: int) -> Frames:
         """The token so far, with its quiet edges and without the hangover."""
         noisy = self._noisy()
-        earliest = onset - (_LONGEST_NOISY_ONSET if noisy else _LONGEST_ONSET)
-        latest = self.last_active + (0 if noisy else _LONGEST_TAIL)
+        earliest = onset - (self.fit.longest_noisy_onset if noisy else self.fit.longest_onset)
+        latest = self.last_active + (0 if noisy else self.fit.longest_tail)
         context = self._between(max(earliest, self.previous_end), min(latest, now) + 1)
         level = context.intensity
         heard = level > self._audible_db()
-        audible = (heard | (context.near > _POSSIBLE) if noisy else heard).tolist()
+        audible = (heard | (context.near > self.fit.possible) if noisy else heard).tolist()
         start, stop = onset - context.first, self.last_active + 1 - context.first
         # A short gap, as between a fricative and its vowel, does not end the search.
         while any(audible[max(start - 3, 0) : start]):
             start -= 1
         while stop < len(audible) and audible[stop]:
             stop += 1
-        (loud,) = (level[start:stop] > self.peak_db - _BELOW_PEAK_DB).nonzero()
+        (loud,) = (level[start:stop] > self.peak_db - BELOW_PEAK_DB).nonzero()
         first = context.first + start
         return context.between(first + int(loud[0]), first + int(loud[-1]) + 1)
 

@@ -1,34 +1,15 @@
 """The replaceable part of token mode: a cut token in, probabilities out."""
 
-from functools import lru_cache
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, Protocol
-
-from msgspec import Struct, field
+from typing import Protocol
 
 from tonelark.frames import Frames
-from tonelark.state import Floats, no_floats
-from tonelark_models.storage import SHIPPED, ModelError, load_model
+from tonelark.tokens import neural, paper
+from tonelark.tokens.scores import Scores, SpeakerMemory
+from tonelark_models.storage import SHIPPED, ModelError, StoredModel, load_shared
 
-SHIPPED_MODELS = {"default": "tokens", "paper": "tokens-paper"}
-
-
-class Voice(Struct):
-    """What a labeller remembers of the speaker from one token to the next."""
-
-    memory: Floats = field(default_factory=no_floats)
-
-
-class Scores(NamedTuple):
-    """The probability of each label, given that the token is one syllable."""
-
-    tone: dict[str, float]
-    vowel: dict[str, float]
-    gender: dict[str, float]
-    syllable: float = 1.0
-    """The probability that it is one spoken syllable, and not two or a cough."""
-    speech: float = 1.0
-    """The probability that it is speech at all."""
+SHIPPED_MODELS = {"default": neural.SHIPPED_NAME, "paper": "tokens-paper"}
 
 
 class Labeller(Protocol):
@@ -38,26 +19,25 @@ class Labeller(Protocol):
     review_below: float
     """A person should listen when all three labels together are less likely than this."""
 
-    def score(self, token: Frames, voice: Voice, vowels: list[str]) -> Scores:
+    def score(self, token: Frames, memory: SpeakerMemory, vowels: list[str]) -> Scores:
         """Score a token's frames. `vowels` are the only ones that it can have."""
+
+
+LABELLERS: dict[str, Callable[[StoredModel], Labeller]] = {
+    neural.KIND: neural.NeuralLabeller,
+    paper.KIND: paper.PaperLabeller,
+}
+"""By the `kind` in a model folder. Add an entry to serve a classifier of your own."""
 
 
 def load_labeller(model: str | None) -> Labeller:
     shipped = SHIPPED_MODELS.get(model or "default")
-    folder = SHIPPED / shipped if shipped else Path(str(model)).resolve()
-    header = folder / "model.json"
-    return _load(folder, header.stat().st_mtime_ns if header.is_file() else 0)
+    return load_shared(SHIPPED / shipped if shipped else Path(str(model)).resolve(), _labeller)
 
 
-@lru_cache(maxsize=8)
-def _load(folder: Path, _modified: int) -> Labeller:
-    stored = load_model(folder)
-    if stored.kind == "tokens-paper":
-        from tonelark.tokens.paper import PaperLabeller
-
-        return PaperLabeller(stored)
-    if stored.kind == "tokens-neural":
-        from tonelark.tokens.neural import NeuralLabeller
-
-        return NeuralLabeller(stored)
-    raise ModelError(f"'{folder.name}' is a {stored.kind} model. Token mode needs a token model.")
+def _labeller(stored: StoredModel) -> Labeller:
+    if stored.kind not in LABELLERS:
+        raise ModelError(
+            f"'{stored.folder.name}' is a {stored.kind} model. Token mode needs a token model."
+        )
+    return LABELLERS[stored.kind](stored)

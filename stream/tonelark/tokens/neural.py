@@ -9,8 +9,8 @@ import numpy as np
 
 from tonelark.frames import Frames
 from tonelark.state import Doubles, Floats, no_floats
-from tonelark.tokens.labeller import SHIPPED_MODELS, Scores, Voice
-from tonelark.tokens.portrait import portray
+from tonelark.tokens.neural_features import neural_features
+from tonelark.tokens.scores import Scores, SpeakerMemory
 from tonelark.tokens.speaker import Speaker, chances
 from tonelark_models.hierarchy import TARGETS
 from tonelark_models.network import Network
@@ -18,6 +18,7 @@ from tonelark_models.relabelling import Relabelling
 from tonelark_models.storage import SHIPPED, StoredModel, load_model, save_model
 
 KIND = "tokens-neural"
+SHIPPED_NAME = "tokens"
 NETWORK_FILE = "network.onnx"
 
 
@@ -48,8 +49,8 @@ class NeuralLabeller:
             if f"{target}_bias" in stored.arrays
         }
 
-    def score(self, token: Frames, voice: Voice, vowels: list[str]) -> Scores:
-        evidence, (one, _, noise) = self.weigh(token, voice)
+    def score(self, token: Frames, memory: SpeakerMemory, vowels: list[str]) -> Scores:
+        evidence, (one, _, noise) = self.weigh(token, memory)
         options = {}
         for target, (shares, embedding) in evidence.items():
             if relabelling := self._relabellings.get(target):
@@ -59,11 +60,13 @@ class NeuralLabeller:
         allowed = {vowel: options["vowel"][vowel] / total for vowel in vowels}
         return Scores(options["tone"], allowed, options["gender"], one, 1 - noise)
 
-    def weigh(self, token: Frames, voice: Voice) -> tuple[dict[str, Evidence], list[float]]:
+    def weigh(
+        self, token: Frames, memory: SpeakerMemory
+    ) -> tuple[dict[str, Evidence], list[float]]:
         """Each target's evidence, and the chances of one syllable, several, or no speech."""
-        speaker = Speaker.recall(self._gender_prior, voice.memory)
+        speaker = Speaker.recall(self._gender_prior, memory.values)
         alone, placed, vowel, gender, kind, centre, tone_embedding, vowel_embedding = self._network(
-            **portray(token)._asdict(),
+            **neural_features(token)._asdict(),
             speaker=np.array([speaker.centre, speaker.pitch_tokens], np.float32),
         )
         heat = self._temperatures
@@ -72,7 +75,7 @@ class NeuralLabeller:
         speaker = speaker.hear(float(centre[0]), own_gender)
         same = 1 - speaker.doubt if speaker.tokens > 1 else 0
         if kinds[-1] < 0.5:
-            voice.memory = speaker.memory()
+            memory.values = speaker.memory()
         tones = (chances((logits / heat["tone"]).tolist()) for logits in (placed, alone))
         tone = [same * a + (1 - same) * b for a, b in zip(*tones, strict=True)]
         evidence = {
@@ -87,11 +90,11 @@ def adapt(
     tokens: list[Frames], labels: dict[str, list[str]], speakers: list[str], out: Path
 ) -> None:
     """Write a model that gives a lab's own labels. The shipped networks stay as they are."""
-    shipped = load_model(SHIPPED / SHIPPED_MODELS["default"])
+    shipped = load_model(SHIPPED / SHIPPED_NAME)
     labeller = NeuralLabeller(shipped)
-    voices: defaultdict[str, Voice] = defaultdict(Voice)
+    memories: defaultdict[str, SpeakerMemory] = defaultdict(SpeakerMemory)
     weighed = [
-        labeller.weigh(token, voices[who])[0] for token, who in zip(tokens, speakers, strict=True)
+        labeller.weigh(token, memories[who])[0] for token, who in zip(tokens, speakers, strict=True)
     ]
     own = {target: sorted(set(labels[target])) for target in TARGETS}
     arrays: dict[str, Doubles] = {}

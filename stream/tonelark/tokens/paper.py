@@ -1,8 +1,8 @@
 """The published method as a labeller: its features into its hierarchy of SVMs."""
 
 from tonelark.frames import Frames
-from tonelark.tokens.labeller import Scores, Voice
 from tonelark.tokens.paper_features import paper_features
+from tonelark.tokens.scores import Scores, SpeakerMemory
 from tonelark_models.hierarchy import Hierarchy
 from tonelark_models.storage import StoredModel
 
@@ -20,7 +20,7 @@ class PaperLabeller:
         self.vowels = self._hierarchy.labels["vowel"]
         self.review_below: float = stored.config["review_below"]
 
-    def score(self, token: Frames, voice: Voice, vowels: list[str]) -> Scores:
+    def score(self, token: Frames, memory: SpeakerMemory, vowels: list[str]) -> Scores:
         found = self._hierarchy.probabilities(paper_features(token), vowels)
         tone, vowel, gender = (
             dict(zip(self._hierarchy.labels[target], found[target].tolist(), strict=True))

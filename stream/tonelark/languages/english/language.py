@@ -15,7 +15,7 @@ _SPLIT_VOWELS = re.compile(r"(?<![cgstx])i[aou]|[^gq]ua|eo|[aeiouy]ing$|sm$|^mc"
 
 
 class English(Language):
-    code, names, script, symbols = "en", ("english", "eng"), "LATIN", "arpabet"
+    code, names, writing_system, symbols = "en", ("english", "eng"), "LATIN", "arpabet"
     norms = Norms(PERCENTILES, NORMS)
     cues = SentenceCues(
         TITLES,

@@ -20,7 +20,7 @@ class Mandarin(OtherLanguage):
     prompt_hint = "Write one syllable, such as mǎ, ma3 or 马."
 
     def __init__(self) -> None:
-        super().__init__("zh", ("chinese", "mandarin"), script="CJK", quotes_english=True)
+        super().__init__("zh", ("chinese", "mandarin"), writing_system="CJK", quotes_english=True)
 
     def read_syllable(self, written: str) -> Syllable | None:
         """The letters have v for ü. A character has its commonest reading."""

@@ -58,7 +58,7 @@ def train(recordings: Sequence[Recording], out: Path, scheme: str) -> Tables:
 def evaluate(
     recordings: Sequence[Recording], model: str | None, recogniser: str | None, out: Path | None
 ) -> Tables:
-    """Score a model as it is, by ear alone and with each recogniser, and cross-validate."""
+    """Score a model as it is, by sound alone and with each recogniser, and cross-validate."""
     runs = {"acoustic": [trace(each, model=model, words=False) for each in recordings]}
     for name, chosen in {"small": None, **({"large": recogniser} if recogniser else {})}.items():
         traces = [trace(each, model=model, recogniser=chosen) for each in recordings]

@@ -1,9 +1,7 @@
 """Fits reading models. Whatever is stacked on a forest learns from speakers that it left out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-import msgspec
 import numpy as np
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -29,8 +27,6 @@ _FLUENCY = ["length", "text_rate", "text_articulation", "surplus", "pause_share"
 _FLUENCY += ["pauses_a_syllable", "breaks_a_syllable", "pauses", "pause_seconds", "speech_rate"]
 _FLUENCY += ["articulation_rate", "step_median", "step_change", "macro", "micro", "attack"]
 _FLUENCY += ["spectral_change", "spectral_spread", "voiced_share", "pitch_spread", "pitch_change"]
-_WORD_FLUENCY = ["words_word_support", "words_word_likeness", "words_extra_phones"]
-_WORD_FLUENCY += ["words_longest_word_gap"]
 
 
 def speaker_folds(traces: Sequence[Trace], folds: int) -> Iterator[tuple[list[Trace], list[Trace]]]:
@@ -83,7 +79,7 @@ def fit_categories(traces: Sequence[Trace], scheme: str = "tonelark") -> Categor
 
 def fit_fluency(traces: Sequence[Trace]) -> FluencyModel:
     """Each sentence is given its recording's score."""
-    rows, scores, speakers = _fluency_rows(traces)
+    rows, scores, speakers = fluency_rows(traces)
     table = np.array([as_row(row, _FLUENCY) for row in rows])
     forest = ExtraTreesRegressor(60, min_samples_leaf=6, max_depth=9, max_features=0.5)
     folds = GroupKFold(min(_INNER_FOLDS, len(set(speakers))))
@@ -91,20 +87,11 @@ def fit_fluency(traces: Sequence[Trace]) -> FluencyModel:
         forest.set_params(random_state=0), table, scores, groups=speakers, cv=folds
     )
     rows = [row | {"forest": guess} for row, guess in zip(rows, guesses.tolist(), strict=True)]
-    blend = _ridge(rows, scores, [*_FLUENCY, "forest"], 100)
+    blend = ridge(rows, scores, [*_FLUENCY, "forest"], 100)
     return FluencyModel(_FLUENCY, Forest.of(forest.fit(table, scores).estimators_), blend, None)
 
 
-def add_words_to_fluency(model: FluencyModel, traces: Sequence[Trace]) -> FluencyModel:
-    """Learn a correction from word scores, on speakers that neither model was trained on."""
-    rows, scores, _ = _fluency_rows(traces)
-    errors = [score - model(row, False) for row, score in zip(rows, scores, strict=True)]
-    # Such speakers are few, so their own bias is left out and the weights are held small.
-    correction = _ridge(rows, errors, _WORD_FLUENCY, len(rows) / 2)
-    return replace(model, with_words=msgspec.structs.replace(correction, bias=[0.0]))
-
-
-def _fluency_rows(traces: Sequence[Trace]) -> tuple[list[Measures], list[float], list[str]]:
+def fluency_rows(traces: Sequence[Trace]) -> tuple[list[Measures], list[float], list[str]]:
     sentences = [(row, each.recording) for each in traces for row, _ in each.scored_sentences()]
     return (
         [row for row, _ in sentences],
@@ -120,7 +107,7 @@ def _scaled(rows: Sequence[Measures], names: list[str]) -> tuple[Linear, Doubles
     return scaler, np.array([scaler.standardised(row) for row in rows], float)
 
 
-def _ridge(rows: list[Measures], scores: list[float], names: list[str], penalty: float) -> Linear:
+def ridge(rows: list[Measures], scores: list[float], names: list[str], penalty: float) -> Linear:
     scaler, table = _scaled(rows, names)
     fitted = Ridge(penalty).fit(table, scores)
     return Linear(

@@ -15,18 +15,18 @@ from tonelark.learn.tokens.index import Take, by_speaker, label_columns
 from tonelark.learn.tokens.score import Figures, label_scores
 from tonelark.learn.tokens.sessions import cut_takes
 from tonelark.tokens.paper_features import paper_features
-from tonelark_models import token_baselines as baselines
+from tonelark_models import token_baselines
 from tonelark_models.arrays import Doubles, Floats, Labels
 from tonelark_models.hierarchy import TARGETS
 from tonelark_models.token_estimators import HierarchicalSVM
 
 CLASSIFIERS = {
     "hierarchy": HierarchicalSVM,
-    "three SVMs": baselines.three_svms,
-    "one SVM": baselines.one_svm,
-    "three networks": baselines.three_networks,
-    "one network": baselines.one_network,
-    "CNN": baselines.cnn,
+    "three SVMs": token_baselines.three_svms,
+    "one SVM": token_baselines.one_svm,
+    "three networks": token_baselines.three_networks,
+    "one network": token_baselines.one_network,
+    "CNN": token_baselines.cnn,
 }
 _PICTURE_FRAMES = 24
 _PICTURE_RANGE_DB = 60

@@ -12,7 +12,7 @@ from tonelark.events import Token
 from tonelark.learn.scoring import calibration_error, macro_f1
 from tonelark.learn.tokens.conditions import QUIET, Condition
 from tonelark.learn.tokens.index import Take, label_columns
-from tonelark.learn.tokens.sessions import Session, join, match, sittings
+from tonelark.learn.tokens.sessions import JoinedTakes, join, match, sittings
 from tonelark_models.arrays import Labels
 from tonelark_models.hierarchy import TARGETS
 
@@ -33,7 +33,7 @@ class Heard:
     cuts: int = 0
     boundary_errors: list[float] = field(default_factory=list)
 
-    def add(self, session: Session, tokens: list[Token]) -> None:
+    def add(self, session: JoinedTakes, tokens: list[Token]) -> None:
         found = np.array([(token.start, token.end) for token in tokens]).reshape(-1, 2)
         matches = match(session.bounds, found)
         self.takes += session.takes

@@ -15,7 +15,7 @@ from tonelark.frames import STEP, Frames
 from tonelark.frames.front_end import measure_whole
 from tonelark.learn.augment import speech_level
 from tonelark.learn.tokens.index import Take, by_speaker, load_clips
-from tonelark.tokens.endpoint import LONGEST, Endpointer
+from tonelark.tokens.endpoint import BELOW_PEAK_DB, LONGEST, Endpointer
 from tonelark_models.arrays import Doubles, Floats
 
 SPEECH_LEVEL = 0.05
@@ -27,13 +27,13 @@ _FADE = np.linspace(0, 1, RATE // 500, dtype=np.float32)
 
 # Boundaries are judged in blocks of 5 ms.
 _BLOCK = RATE // 200
-_BELOW_PEAK_DB, _LOUDEST_ROOM_DB, _CLEARLY_DB = 34, 20, 4
+_LOUDEST_ROOM_DB, _CLEARLY_DB = 20, 4
 _STEADY_BLOCKS, _CLICK_BLOCKS, _CLOSURE_BLOCKS, _DIP_BLOCKS = 20, 6, 8, 28
 _NO_RUMBLE = scipy.signal.butter(4, 80, "highpass", fs=RATE, output="sos")
 
 
 @dataclass(frozen=True)
-class Session:
+class JoinedTakes:
     samples: Floats
     """16 kHz mono."""
     takes: Sequence[Take]
@@ -45,7 +45,7 @@ class Session:
         return len(self.samples) / RATE
 
 
-def join(takes: Sequence[Take], rng: Generator, clips: Sequence[Floats] = ()) -> Session:
+def join(takes: Sequence[Take], rng: Generator, clips: Sequence[Floats] = ()) -> JoinedTakes:
     """The whole recordings in this order, at their relative levels, with gaps in a quiet room.
 
     `clips` stand in for the takes' own audio.
@@ -62,7 +62,7 @@ def join(takes: Sequence[Take], rng: Generator, clips: Sequence[Floats] = ()) ->
         faded[-len(_FADE) :] *= _FADE[::-1]
         samples[start : start + len(clip)] += faded
     bounds = np.array([true_bounds(clip) for clip in clips]) + starts[:, None] / RATE
-    return Session(samples, takes, bounds)
+    return JoinedTakes(samples, takes, bounds)
 
 
 def sittings(takes: Sequence[Take]) -> Iterator[list[Take]]:
@@ -86,7 +86,7 @@ def true_bounds(clip: Floats) -> tuple[float, float]:
         for blocks in (3, 7)
     )
     peak = sustained.max()
-    threshold = max(peak - _BELOW_PEAK_DB, _floor(level, peak) + _CLEARLY_DB)
+    threshold = max(peak - BELOW_PEAK_DB, _floor(level, peak) + _CLEARLY_DB)
     runs = np.flatnonzero(np.diff(level > threshold, prepend=False, append=False)).reshape(-1, 2)
     main = int(np.argmax([power[start:stop].sum() for start, stop in runs]))
     first, last = runs[main]
@@ -104,7 +104,7 @@ def _floor(level: Doubles, peak: float) -> float:
     low, high = np.quantile(level[-3 * _STEADY_BLOCKS // 2 :], [0.2, 0.8])
     margins = max(np.median(level[: _STEADY_BLOCKS // 2]), high)
     lies_in_noise = high - low < _CLEARLY_DB and margins < peak - _LOUDEST_ROOM_DB
-    if lies_in_noise or quietest < peak - _BELOW_PEAK_DB + _CLEARLY_DB:
+    if lies_in_noise or quietest < peak - BELOW_PEAK_DB + _CLEARLY_DB:
         return float(quietest)
     return -np.inf
 
@@ -129,7 +129,7 @@ def match(bounds: Doubles, found: Doubles) -> NDArray[np.intp]:
     return matches
 
 
-def cut_tokens(session: Session, *, classic: bool = False) -> list[Frames]:
+def cut_tokens(session: JoinedTakes, *, classic: bool = False) -> list[Frames]:
     """Each take as the analyzer cuts it, or between its true boundaries where that misses it."""
     frames = measure_whole(session.samples, classic=classic)
     endpointer = Endpointer()

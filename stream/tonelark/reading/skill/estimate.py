@@ -1,6 +1,5 @@
 """The running estimate of a reader's skill, and the reason for it in plain words."""
 
-from functools import lru_cache
 from math import isnan, log
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
@@ -11,7 +10,7 @@ from tonelark.events import Category, Skill
 from tonelark.reading.conditions import Trouble
 from tonelark.reading.skill.features import Measures, RunningFeatures, ratio, reported
 from tonelark_models.skill import CategoryModel, SkillModel
-from tonelark_models.storage import SHIPPED, load_model
+from tonelark_models.storage import SHIPPED, load_shared
 
 if TYPE_CHECKING:
     from tonelark.reading.words.follower import Progress
@@ -40,13 +39,7 @@ _SHARES = {
 def load_skill_model(model: str | None) -> SkillModel:
     shipped = model in (None, "default", "reading")
     folder = SHIPPED / "reading" if shipped else Path(str(model)).resolve()
-    header = folder / "model.json"
-    return _load(folder, header.stat().st_mtime_ns if header.is_file() else 0)
-
-
-@lru_cache(maxsize=8)
-def _load(folder: Path, _modified: int) -> SkillModel:
-    return SkillModel.of(load_model(folder))
+    return load_shared(folder, SkillModel.of)
 
 
 def fluency_inputs(measures: Measures, syllables: int, expected: int | None) -> Measures:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from tonelark.events import Features
 from tonelark.frames import STEP
-from tonelark.reading.syllables import tracker as voice
+from tonelark.reading.syllables import tracker
 from tonelark.reading.syllables.tracker import PAUSE, Beat
 from tonelark.state import Floats
 
@@ -82,7 +82,7 @@ def timing(beats: Sequence[Beat], expected: int | None) -> Measures:
 
 
 def centroid_counts(speech: Floats) -> NDArray[np.int64]:
-    bands = np.minimum(speech[:, voice.CENTROID] // CENTROID_BAND_HZ, CENTROID_BANDS - 1)
+    bands = np.minimum(speech[:, tracker.CENTROID] // CENTROID_BAND_HZ, CENTROID_BANDS - 1)
     return np.bincount(bands.astype(np.intp), minlength=CENTROID_BANDS)
 
 
@@ -103,13 +103,13 @@ def dynamics(speech: Floats) -> Measures:
     """How level, spectrum and pitch move over a sentence's frames of speech."""
     if len(speech) <= _MACRO_FRAMES:
         return dict.fromkeys(DYNAMICS + _PITCH, nan)
-    level = speech[:, voice.LEVEL].astype(np.float64)
+    level = speech[:, tracker.LEVEL].astype(np.float64)
     sums = level.cumsum()
     smooth = (sums[_MACRO_FRAMES:] - sums[:-_MACRO_FRAMES]) / _MACRO_FRAMES
     lags = [level[lag:] - level[:-lag] for lag in range(1, _MICRO_FRAMES + 1)]
     rises = lags[2]
-    shapes = speech[:, voice.BANDS] - speech[:, voice.LEVEL, None]
-    pitch = 12 * np.log2(speech[speech[:, voice.VOICING] > 0.5, voice.PITCH] + 1)
+    shapes = speech[:, tracker.BANDS] - speech[:, tracker.LEVEL, None]
+    pitch = 12 * np.log2(speech[speech[:, tracker.VOICING] > 0.5, tracker.PITCH] + 1)
     has_pitch = len(pitch) > _MICRO_FRAMES
     return {
         "macro": _deviation(smooth),

@@ -25,8 +25,8 @@ def _model() -> tuple[StoredModel, Network]:
     return load_model(SHIPPED / "nuclei"), Network(SHIPPED / "nuclei" / "nuclei.onnx")
 
 
-def nuclei_model_name() -> str:
-    return _model()[0].name
+def nuclei_model() -> StoredModel:
+    return _model()[0]
 
 
 def blank_memory() -> Floats:

@@ -1,11 +1,12 @@
 """Follows the reader's voice: stretches of speech, the pauses between them, and syllables."""
 
 from collections.abc import Sequence
+from functools import cache
 from math import pi, sqrt
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct, field
+from msgspec import Struct, convert, field
 from numpy.typing import NDArray
 
 from tonelark.events import Annotation, Pause, SpeechEnd, SpeechStart, Syllable
@@ -18,6 +19,7 @@ from tonelark.reading.syllables.nuclei import (
     STRIDE,
     blank_memory,
     curves_of,
+    nuclei_model,
 )
 from tonelark.state import Floats, no_floats
 
@@ -29,12 +31,6 @@ PAUSE = 20
 """A silence of more frames than this is a pause."""
 
 _SYLLABLE_AREA = NUCLEUS_WIDTH * sqrt(2 * pi) / STRIDE
-_FLAT, _DIP = 0.04, 0.75
-"""A hump ends where the curve is flat, or rises again from under this share of its top."""
-_ENOUGH = 0.47
-"""The least hump that is a syllable, as a share of a sure one's area."""
-_CHATTER_IN_SPEECH, _CHATTER_IN_PAUSE = (8, 0.85), (6, 0.975)
-"""A syllable this many dB under the reader's needs this chance of being their voice."""
 _LONGEST_STEP = 40
 _LONGEST_ONSET, _LONGEST_CODA = 45, 120
 _HALF_SYLLABLE = 7
@@ -46,6 +42,24 @@ _MOST_PIECES = 32
 FRAME, LEVEL, CENTROID, VOICING, PITCH = range(5)
 BANDS = slice(5, 11)
 _KEPT = [table.SPEECH, table.INTENSITY, table.CENTROID, table.VOICING, table.PITCH]
+
+
+class TrackerFit(Struct, frozen=True):
+    """Fitted to the nuclei network, and stored in its folder."""
+
+    flat: float
+    dip: float
+    """A hump ends where the curve is flat, or rises again from under this share of its top."""
+    enough: float
+    """The least hump that is a syllable, as a share of a sure one's area."""
+    chatter_in_speech: tuple[float, float]
+    chatter_in_pause: tuple[float, float]
+    """A syllable this many dB under the reader's needs this chance of being their voice."""
+
+
+@cache
+def shipped_fit() -> TrackerFit:
+    return convert(nuclei_model().config["tracker"], TrackerFit)
 
 
 class Beat(Struct, array_like=True):
@@ -82,10 +96,10 @@ class _Hump(Struct, array_like=True):
     sounding: float = 0
     garbled: float = 0
 
-    def is_over(self, frame: int, height: float) -> bool:
+    def is_over(self, frame: int, height: float, fit: TrackerFit) -> bool:
         """Half a syllable is not cut off at a dip, or a slow one would be lost in two halves."""
-        rises_again = height > self.last < _DIP * self.top and self.area >= _ENOUGH
-        return height < _FLAT or rises_again or frame > self.frame + PAUSE
+        rises_again = height > self.last < fit.dip * self.top and self.area >= fit.enough
+        return height < fit.flat or rises_again or frame > self.frame + PAUSE
 
 
 def _silence(frames: int) -> Floats:
@@ -94,7 +108,8 @@ def _silence(frames: int) -> Floats:
     return rows
 
 
-class Voice(Struct):
+class SyllableTracker(Struct):
+    fit: TrackerFit = field(default_factory=shipped_fit)
     history: Floats = field(default_factory=lambda: _silence(BEFORE + AFTER))
     memory: Floats = field(default_factory=blank_memory)
     scanned: int = -LAG
@@ -137,14 +152,14 @@ class Voice(Struct):
     def follow(self, block: Block) -> list[Annotation]:
         events: list[Annotation] = []
         frames = range(block.stop - BLOCK, block.stop, STRIDE)
-        hump = self.hump
+        hump, fit = self.hump, self.fit
         for frame, (height, sounding, garbled, ending) in zip(frames, block.points, strict=True):
-            if hump and hump.is_over(frame, height):
+            if hump and hump.is_over(frame, height, fit):
                 events += self._weigh(hump)
                 hump = None
             if (sounding > 0.5) != self.sounding:
                 events += self._sound_changes(frame)
-            if height >= _FLAT:
+            if height >= fit.flat:
                 hump = hump or _Hump()
                 hump.area += height / _SYLLABLE_AREA
                 hump.last = height
@@ -178,7 +193,7 @@ class Voice(Struct):
         self.speech.append(kept)
 
     def _weigh(self, hump: _Hump) -> list[Annotation]:
-        if hump.area < _ENOUGH:
+        if hump.area < self.fit.enough:
             if self.speaking:
                 self.beats[-1].weight += hump.area
             return []
@@ -189,10 +204,10 @@ class Voice(Struct):
 
     def _is_chatter(self, hump: _Hump) -> bool:
         """The network gives a quiet voice the benefit of the doubt, so its level decides."""
-        usual = self.level or 0
+        usual, fit = self.level or 0, self.fit
         follows = self.speaking and hump.frame - self.beats[-1].nucleus <= _LONGEST_STEP
-        in_speech = follows and self.levels[-1] > usual - _CHATTER_IN_SPEECH[0]
-        quieter, sure = _CHATTER_IN_SPEECH if in_speech else _CHATTER_IN_PAUSE
+        in_speech = follows and self.levels[-1] > usual - fit.chatter_in_speech[0]
+        quieter, sure = fit.chatter_in_speech if in_speech else fit.chatter_in_pause
         return hump.level < usual - quieter and hump.sounding < sure
 
     def _sound_changes(self, frame: int) -> list[Annotation]:
@@ -248,13 +263,14 @@ class Voice(Struct):
         return [SpeechEnd(time=seconds_at(beat.end))]
 
 
-def scan_all(streams: Sequence[tuple[Voice, Floats]]) -> list[list[Block]]:
-    """The work on each voice's next whole blocks of frames. `follow` must take them in turn."""
-    voices = [voice for voice, _ in streams]
-    windows = [np.concatenate((voice.history, rows)) for voice, rows in streams]
-    found = curves_of([each[:, table.MEL] for each in windows], [each.memory for each in voices])
+def scan_all(streams: Sequence[tuple[SyllableTracker, Floats]]) -> list[list[Block]]:
+    """The work on each tracker's next whole blocks of frames. `follow` must take them in turn."""
+    trackers = [tracker for tracker, _ in streams]
+    windows = [np.concatenate((tracker.history, rows)) for tracker, rows in streams]
+    found = curves_of([each[:, table.MEL] for each in windows], [each.memory for each in trackers])
     return [
-        voice.scan(window, *own) for voice, window, own in zip(voices, windows, found, strict=True)
+        tracker.scan(window, *own)
+        for tracker, window, own in zip(trackers, windows, found, strict=True)
     ]
 
 

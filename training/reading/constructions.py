@@ -15,8 +15,8 @@ from numpy.random import Generator
 from tonelark.audio.resample import RATE
 from tonelark.events import Category, Miscue
 from tonelark.learn import augment
-from tonelark.learn.reading.garble import GARBLES, HELD_OUT_GARBLES, Garble, droned, faded
 from tonelark.state import Floats
+from training.reading.garble import GARBLES, HELD_OUT_GARBLES, Garble, droned, faded
 
 Span = tuple[float, float]
 
@@ -42,7 +42,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Session:
+class ConstructedReading:
     samples: Floats
     sentences: list[str]
     cues: list[Span]
@@ -211,7 +211,7 @@ CONSTRUCTIONS = {
 
 def construct(
     takes: Sequence[Take], construction: Construction, rng: Generator, sentences: int = 8
-) -> Session:
+) -> ConstructedReading:
     """A session from some of one speaker's takes, each read once."""
     order = [takes[place] for place in rng.permutation(len(takes))]
     share, usual_gap = rng.uniform(0.36, 0.66), rng.uniform(0.4, 1.6)
@@ -241,16 +241,18 @@ def construct(
         texts.append(" ".join(piece.text for piece in line if piece.text).capitalize() + ".")
         miscues += [piece.miscue for piece in line if piece.text]
         spoken.append((heard[0], heard[-1]) if heard else None)
-    return Session(np.concatenate(sounds), texts, list(pairwise([*starts, at])), spoken, miscues)
+    return ConstructedReading(
+        np.concatenate(sounds), texts, list(pairwise([*starts, at])), spoken, miscues
+    )
 
 
-def joined(takes: Sequence[Take], gaps: Sequence[float]) -> Session:
+def joined(takes: Sequence[Take], gaps: Sequence[float]) -> ConstructedReading:
     """Whole recordings as they are, each followed by its gap of digital silence."""
     clips = [
         np.pad(take.samples, (0, round(gap * RATE))) for take, gap in zip(takes, gaps, strict=True)
     ]
     cues = list(pairwise((np.cumsum([0, *map(len, clips)]) / RATE).tolist()))
-    return Session(
+    return ConstructedReading(
         np.concatenate(clips),
         [" ".join(take.words).capitalize() + "." for take in takes],
         cues,

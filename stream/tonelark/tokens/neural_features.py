@@ -13,7 +13,7 @@ DEPTH_DB = 55
 REFERENCE_HZ = 200
 
 
-class Portrait(NamedTuple):
+class NeuralFeatures(NamedTuple):
     bands: Floats
     """(POINTS, mel bands) over the whole token: 1 at its peak, 0 at `DEPTH_DB` below."""
     tracks: Floats
@@ -24,7 +24,7 @@ class Portrait(NamedTuple):
     """Median pitch in octaves from `REFERENCE_HZ`; log lengths of token and voiced part."""
 
 
-def portray(token: Frames) -> Portrait:
+def neural_features(token: Frames) -> NeuralFeatures:
     voicing, level = token.voicing, token.intensity
     sure = np.flatnonzero(voicing >= min(0.5, voicing.max()))
     octaves = np.log2(token.pitch[sure] / REFERENCE_HZ)
@@ -38,7 +38,7 @@ def portray(token: Frames) -> Portrait:
     whole = _stretcher(len(token))
     bands = np.maximum((token.mel - token.mel.max()) / DEPTH_DB + 1, 0)
     summary = np.array([median, np.log(len(token) / 50), np.log(len(voiced) / 40)], np.float32)
-    return Portrait(whole @ bands, whole @ tracks, _stretcher(len(voiced)) @ voiced, summary)
+    return NeuralFeatures(whole @ bands, whole @ tracks, _stretcher(len(voiced)) @ voiced, summary)
 
 
 @lru_cache(maxsize=256)

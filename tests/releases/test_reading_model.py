@@ -6,18 +6,20 @@ from pathlib import Path
 import pytest
 import soundfile
 
+from support.events import annotate, of_type
 from tonelark.learn.reading.traces import measures
 from tonelark.reading.skill.estimate import judge, load_skill_model
 from tonelark_models.skill_estimators import DYNAMICS
 
-RELEASE = Path(__file__).with_name("release-0.1.0")
+RELEASE = Path(__file__).with_name("0.1.0") / "reading"
 HEARD = json.loads((RELEASE / "heard.json").read_bytes())
 each_reading = pytest.mark.parametrize("then", HEARD, ids=lambda then: then["category"])
 
 
-def hear_again(hear, then):
+def hear_again(then):
     samples, _ = soundfile.read(RELEASE / then["audio"], dtype="float32")
-    return hear(samples, text=then["text"], intervals=then["intervals"], model=RELEASE / "model")
+    text = {"text": then["text"], "intervals": then["intervals"], "words": False}
+    return of_type(annotate(samples, mode="reading", model=RELEASE / "model", **text), "skill")[-1]
 
 
 @each_reading
@@ -28,14 +30,14 @@ def test_a_released_model_gives_the_same_chances_for_the_same_features(then):
 
 
 @each_reading
-def test_a_released_model_judges_a_recording_as_it_did(hear, then):
-    now = hear_again(hear, then).final
+def test_a_released_model_judges_a_recording_as_it_did(then):
+    now = hear_again(then)
     assert now.category == then["category"]
     assert now.fluency == pytest.approx(then["fluency"], abs=0.75)
 
 
-def test_the_features_keep_their_names_and_units(hear):
-    then, now = HEARD[0]["features"], hear_again(hear, HEARD[0]).final.features
+def test_the_features_keep_their_names_and_units():
+    then, now = HEARD[0]["features"], hear_again(HEARD[0]).features
     assert then.keys() <= now.keys()
     steady = [name for name in DYNAMICS if not name.endswith("deviation")]
     assert [now[name] for name in steady] == pytest.approx([then[name] for name in steady], 0.2)
