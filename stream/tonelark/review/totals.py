@@ -1,6 +1,5 @@
 """A recording's totals: its summary, counted again once a person has corrected something."""
 
-from collections import Counter
 from typing import Annotated, Any
 
 import msgspec
@@ -10,6 +9,7 @@ from tonelark.events import Summary
 from tonelark.languages import LANGUAGES
 from tonelark.reading.words.scoring import total
 from tonelark.review.recording import Recording
+from tonelark.tokens.totals import token_totals
 
 _ENVELOPE = ("type", "stream", "seq")
 _SUMMARY = msgspec.json.schema(Summary)["$defs"]["Summary"]
@@ -30,21 +30,10 @@ def totals_of(recording: Recording, grade: int | None, season: str | None) -> To
     totals = {name: value for name, value in sent.items() if name not in _ENVELOPE}
     corrected = {kind for kind, _ in recording.corrections}
     if "token" in corrected:
-        totals |= _token_totals(recording)
+        totals |= token_totals(token.now for token in recording.tokens)
     if "word" in corrected:
         totals |= _word_totals(recording, summary, grade, season)
     return totals
-
-
-def _token_totals(recording: Recording) -> dict[str, Any]:
-    tokens = [token.now for token in recording.tokens]
-    return {
-        "tokens": len(tokens),
-        "review": sum(token.review for token in tokens),
-        "tones": Counter(str(token.tone) for token in tokens),
-        "vowels": Counter(token.vowel for token in tokens),
-        "genders": Counter(token.gender for token in tokens),
-    }
 
 
 def _word_totals(
