@@ -12,6 +12,7 @@ from tonelark.audio.resample import RATE
 from tonelark.frames import STEP
 from tonelark.frames.spectrum import HOP
 from tonelark.learn import augment
+from tonelark.learn.tokens.sessions import true_bounds
 from tonelark.state import Floats
 
 _MARGIN = 4
@@ -79,6 +80,7 @@ def measured(
     phones: Floats | None = None,
 ) -> Clip | None:
     """Label a real recording. Pitch counts as known only where Praat and RAPT agree."""
+    bounds = true_bounds(samples) if syllable else None
     samples = np.pad(samples, (8 * HOP, 8 * HOP - len(samples) % HOP))
     samples /= np.float32(augment.speech_level(samples) / 0.05)
     count = len(samples) // HOP
@@ -100,7 +102,11 @@ def measured(
         peak = int(np.nanargmax(f0))
         fall = f0[peak:]
         fall[fall > 1.12 * np.fmin.accumulate(fall)] = np.nan
-    active = activity(samples, voiced, whole=syllable is not None)
+    if bounds:
+        times = (np.arange(count) - 8) * STEP
+        active = ((times >= bounds[0]) & (times < bounds[1])).astype(np.float32)
+    else:
+        active = activity(samples, voiced)
     if not active.any():
         return None
     voiced *= active
@@ -124,20 +130,18 @@ def _without_jumps(f0: Floats) -> Floats:
     return kept
 
 
-def activity(samples: Floats, voiced: Floats, *, whole: bool) -> Floats:
+def activity(samples: Floats, voiced: Floats) -> Floats:
     """Frames well above the floor that belong to a voiced stretch, so no breath and no click."""
     clean = augment.shape_spectrum(samples, [70, 130], [-60, 0])
     power = np.square(np.roll(clean, HOP // 2)).reshape(-1, HOP).mean(axis=1)
     level = 10 * np.log10(ndimage.convolve1d(power, [0.1, 0.8, 0.1]) + 1e-12)
     floor = np.percentile(level[9:-9], 10) if len(level) > 20 else -np.inf
     loud = level > np.clip(floor + 8, level.max() - 35, level.max() - 26)
-    stretches, _ = ndimage.label(ndimage.binary_closing(loud, np.ones(4 if whole else 8)))
+    stretches, _ = ndimage.label(ndimage.binary_closing(loud, np.ones(8)))
     has_voice = np.bincount(stretches, weights=voiced == 1) >= 3
     has_voice[0] = False
-    active = has_voice[stretches]
-    if whole:
-        active = first_to_last(active)
-    return active.astype(np.float32)
+    active: Floats = has_voice[stretches].astype(np.float32)
+    return active
 
 
 def first_to_last(flags: np.ndarray) -> np.ndarray:

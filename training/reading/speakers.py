@@ -11,6 +11,7 @@ import numpy as np
 from tonelark.audio.resample import RATE
 from tonelark.learn import corpora
 from tonelark.learn.corpora import Part, Utterance
+from tonelark.learn.tokens.sessions import true_bounds
 from training.parallel import in_parallel
 from training.reading.align import LONGEST_SECONDS
 from training.reading.constructions import Take
@@ -67,8 +68,8 @@ def _strung(paths: list[Path]) -> Take:
     """A syllable's vowel is guessed to be its loud part."""
     clips, spans, vowels, at = [corpora.load(path) for path in paths], [], [], 0
     for clip in clips:
-        for found, share in ((spans, 0.03), (vowels, 0.4)):
-            loud = np.flatnonzero(np.abs(clip) > share * np.abs(clip).max())
-            found.append((at + loud[[0, -1]]) / RATE)
+        loud = np.flatnonzero(np.abs(clip) > 0.4 * np.abs(clip).max())
+        spans.append([at / RATE + edge for edge in true_bounds(clip)])
+        vowels.append((at + loud[[0, -1]]) / RATE)
         at += len(clip)
     return Take(np.concatenate(clips), ["ma"] * len(clips), spans, vowels)
