@@ -20,17 +20,13 @@ class Inbox:
         """The messages that the decoder may take, and their size."""
         self.heard_at = 0.0
         """When the last of those arrived."""
-        self._new_bytes, self._new_text, self._new_at = 0, False, 0.0
-
-    @property
-    def full(self) -> bool:
-        return self._new_bytes >= _FULL_BYTES
+        self._new_bytes, self._new_text, self._new_at, self.full = 0, False, 0.0, False
 
     def add(self, message: bytes | str, now: float = 0) -> None:
         self.messages.append(message)
         self._new_bytes += len(message) + _BYTES_A_MESSAGE
         self._new_text |= isinstance(message, str)
-        self._new_at = now
+        self._new_at, self.full = now, self._new_bytes >= _FULL_BYTES
 
     def has_new(self, audio_bytes: int = 1) -> bool:
         """Whether about this much audio has arrived, or a text, or all that there is room for."""
@@ -39,7 +35,7 @@ class Inbox:
     def begin_turn(self) -> None:
         self.due_bytes += self._new_bytes - _BYTES_A_MESSAGE * (len(self.messages) - self.due)
         self.due, self.heard_at = len(self.messages), self._new_at
-        self._new_bytes, self._new_text = 0, False
+        self._new_bytes, self._new_text, self.full = 0, False, False
 
     def take(self) -> bytes | str:
         self.due -= 1
@@ -48,17 +44,18 @@ class Inbox:
 
     def take_audio(self, most: int) -> bytes:
         """Join the audio up to the next text. A message over the limit raises in its turn."""
-        pieces = list[bytes]()
-        while most > 0 and self.due and isinstance(message := self.messages[0], bytes):
+        messages, pieces = self.messages, list[bytes]()
+        while most > 0 and self.due and isinstance(message := messages[0], bytes):
             if len(message) > MAX_MESSAGE_BYTES:
                 if pieces:
                     break
                 check_size(message)
             if len(message) > most:
-                message, self.messages[0] = message[:most], message[most:]
-                self.due_bytes -= most
+                message, messages[0] = message[:most], message[most:]
             else:
-                self.take()
+                messages.popleft()
+                self.due -= 1
             pieces.append(message)
             most -= len(message)
-        return b"".join(pieces)
+        self.due_bytes -= len(audio := b"".join(pieces))
+        return audio
