@@ -7,7 +7,7 @@ from tonelark.languages.english.language import English
 from tonelark.languages.syllables import ANY_VOWELS
 
 
-@dataclass
+@dataclass(eq=False)
 class OtherLanguage(Language):
     code: str
     names: tuple[str, ...] = ()
