@@ -11,6 +11,7 @@ from benchmarks.bench import Bench, cpu_seconds
 from tonelark.analyzer import Analyzer, advance
 from tonelark.audio.resample import RATE
 from tonelark.events import Word
+from tonelark.languages import language
 from tonelark.languages.english.g2p import PHONES, Pronouncer
 from tonelark.learn import corpora
 from tonelark.speech.large import HUB_MODEL
@@ -105,7 +106,7 @@ def _readers(bench: Bench) -> Iterator[tuple[str, sentences.Reader]]:
     if find_spec("pocketsphinx"):
         yield "pocketsphinx, prompt and garbage grammar", _pocketsphinx()
     if bench.full and find_spec("transformers"):
-        load_recogniser("en", HUB_MODEL)
+        load_recogniser(language("en"), HUB_MODEL)
         yield "wav2vec2 in our aligner", sentences.through_analyzer(recogniser=HUB_MODEL)
 
 

@@ -28,16 +28,24 @@ def fit(
     rate: float = 3e-3,
     decay: float = 0.02,
     half: bool = False,
+    pretrained: bool = False,
     report: Callable[[], str] = str,
 ) -> None:
     """Train at a steady rate that falls to nothing over the last 60%.
 
-    The schedule is squeezed to end within `minutes`. `half` is bfloat16 on a GPU. A run resumes
-    from its checkpoint.
+    The schedule is squeezed to end within `minutes`. `half` is bfloat16 on a GPU. `pretrained`
+    keeps to AdamW, which such weights were made with. A run resumes from its checkpoint.
     """
     torch.set_flush_denormal(True)
     torch.set_float32_matmul_precision("high" if DEVICE.type == "cuda" else "highest")
-    optimisers = _optimisers(network, decay)
+    if pretrained:
+        optimisers = [
+            torch.optim.AdamW(
+                network.parameters(), betas=(0.9, 0.98), weight_decay=decay, fused=True
+            )
+        ]
+    else:
+        optimisers = _optimisers(network, decay)
     parts = dict(enumerate([network, *optimisers]))
     step, done = 0, 0.0
     if checkpoint.exists():

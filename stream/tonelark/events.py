@@ -153,6 +153,8 @@ class Word(Annotation, tag="word", kw_only=True):
     start: float | None
     end: float | None
     confidence: float
+    heard: str | None = None
+    """The sounds that were said, in IPA."""
 
 
 class Skill(Annotation, tag="skill", kw_only=True):

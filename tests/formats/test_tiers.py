@@ -5,6 +5,7 @@ import subprocess
 import pytest
 from pympi.Elan import Eaf
 
+from support.broker import program
 from tonelark import TonelarkError
 from tonelark.materials.textgrids import read_intervals
 from tonelark.store.exports import Recording, export, save
@@ -50,7 +51,7 @@ Set interval text: 2, 2, "mǎ ""马""\"
 def praat(tmp_path):
     def run(script):
         (path := tmp_path / "script.praat").write_text(script, "utf-8")
-        command = ["praat", "--no-pref-files", "--utf8", "--run", path]
+        command = [program("praat"), "--no-pref-files", "--utf8", "--run", path]
         return subprocess.run(command, capture_output=True, check=True).stdout.decode()
 
     return run

@@ -4,7 +4,8 @@ import pytest
 
 from tonelark import Analyzer
 from tonelark.languages import LANGUAGES, Language, Norms, SentenceCues, language, register
-from tonelark.languages.english.g2p import PHONES, Pronunciation
+from tonelark.languages.base import Pronunciation
+from tonelark.languages.english.g2p import PHONES
 from tonelark.materials.passage import read_passage
 
 SOUNDS = {"a": "AA", "i": "IY", "u": "UW", "k": "K", "m": "M", "n": "N", "s": "S", "t": "T"}
@@ -54,5 +55,5 @@ def test_its_words_are_pronounced_in_a_shipped_models_symbols():
 
 
 def test_the_analyzer_expects_its_sentences():
-    start = Analyzer("reading", text=TEXT, language="toy", words=False).finish()[0]
+    start = Analyzer("reading", text=TEXT, language="toy").finish()[0]
     assert start.passage == ["Sn. Kaia tiki 2 mua.", "Nami suu."]

@@ -9,7 +9,7 @@ from tonelark.languages.english.g2p import PHONES, Pronouncer
 from tonelark.materials.passage import read_passage
 from tonelark.reading.words.follower import Follower
 from tonelark.settings import Settings
-from tonelark.speech.recogniser import Ear, Recogniser
+from tonelark.speech.recogniser import Recogniser, Recognition
 from tonelark.speech.verifier import Features
 from tonelark.state import no_floats, pack, unpack
 from tonelark_models.verdict import VerdictModel
@@ -31,16 +31,13 @@ class Scripted(Recogniser):
         nearness=np.append(np.eye(len(Features._fields))[Features._fields.index("support")], -0.45),
     )
 
-    def lexicon(self, overrides):
-        return Pronouncer(overrides)
+    def begin(self):
+        return Recognition(no_floats(len(SYMBOLS)), no_floats(), np.zeros(0), no_floats())
 
-    def new_ear(self):
-        return Ear(no_floats(len(SYMBOLS)), no_floats(), np.zeros(0), no_floats())
-
-    def listen(self, ears, frames):
+    def listen(self, recognitions, frames):
         raise AssertionError("the test supplies the scores")
 
-    def flush(self, ear):
+    def flush(self, recognition):
         pass
 
     def steps_in(self, frames):
@@ -72,7 +69,9 @@ def speak(said, blur):
     symbols, spans, screens = [0] * 10, [], []
     for item in said.split():
         if item.startswith("#"):
-            screens.append((len(symbols) * STEP, int(item.strip("#?")), not item.endswith("?")))
+            screens.append(
+                (len(symbols) * STEP, int(item.strip("#?")), "dead" * item.endswith("?"))
+            )
         elif item[0].isdigit():
             symbols += [0] * round(float(item) / STEP)
         else:
@@ -99,7 +98,7 @@ def read():
         scores, spans, screens = speak(said, blur)
         settings = Settings(mode="reading", text=text, **options)
         follower = Follower(read_passage(text, "en"), settings, recogniser)
-        follower.state.ear.scores = scores
+        follower.state.recognition.scores = scores
         reading, heard = Reading(spans=spans, follower=follower), None
         for stop in range(20, len(scores) * 4, 20):
             while screens and screens[0][0] < stop / 100:

@@ -8,6 +8,7 @@ from tonelark import Analyzer
 from tonelark.analyzer import advance
 from tonelark.errors import TonelarkError
 from tonelark.frames.front_end import measure_whole
+from tonelark.languages import language
 from tonelark.learn.corpora import load
 from tonelark.speech.recogniser import load_recogniser
 from tonelark_models.storage import SHIPPED
@@ -78,11 +79,11 @@ def test_another_text_is_not_passed(reading):
 
 
 def test_a_lone_voice_is_heard_even_if_it_sounds_distant(reading):
-    frames, recogniser = measure_whole(reading[0]), load_recogniser("en")
+    frames, recogniser = measure_whole(reading[0]), load_recogniser(language("en"))
     frames.near[:] = 0
-    ear = recogniser.new_ear()
-    recogniser.listen([ear], [frames])
-    assert np.count_nonzero(ear.scores.argmax(axis=1)) > 40
+    recognition = recogniser.begin()
+    recogniser.listen([recognition], [frames])
+    assert np.count_nonzero(recognition.scores.argmax(axis=1)) > 40
 
 
 def test_noise_reads_no_words(reading):

@@ -43,7 +43,7 @@ def without_verdicts(
     frames, _ = normalise(mel, np.zeros((len(mel), MEL_BANDS + 1)))
     export(network, torch.from_numpy(frames), out / "network.onnx")
     save_model(out, "phones", _CONFIG, untrained(len(_SYMBOLS)))
-    return PhoneRecogniser(out, "en")
+    return PhoneRecogniser(out, "arpabet")
 
 
 def ship_large_verdicts(folder: Path, out: Path) -> None:

@@ -40,7 +40,7 @@ def takes(sources: Sequence[corpora.Utterance], noises: Tensor, voices: int) -> 
 def scores_of(recogniser: Recogniser, mel: Floats) -> Floats:
     rows = np.ones((len(mel), table.COLUMNS), np.float32)
     rows[:, table.MEL] = mel
-    ear = recogniser.new_ear()
+    ear = recogniser.begin()
     recogniser.listen([ear], [table.Frames(0, rows)])
     recogniser.flush(ear)
     return ear.scores

@@ -8,12 +8,13 @@ from numpy.random import Generator
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
+from tonelark.languages.english.g2p import Pronouncer
 from tonelark.learn.corpora import Utterance
 from tonelark.materials.passage import read_passage
 from tonelark.speech.aligner import Aligner
 from tonelark.speech.attempts import NO_ATTEMPT, Attempt, examine, judge
+from tonelark.speech.phone_text import PhoneText
 from tonelark.speech.recogniser import Recogniser
-from tonelark.speech.script import Script
 from tonelark.speech.verifier import Features, Match
 from tonelark.state import Floats
 from tonelark_models.verdict import VerdictModel
@@ -91,9 +92,9 @@ def fit_network(examples: Sequence[Example], confusions: Floats, units: int) -> 
 def collect(
     recogniser: Recogniser, heard: Sequence[Heard], vocabulary: Vocabulary, rng: Generator
 ) -> Iterator[Example]:
-    lexicon, last = recogniser.lexicon({}), NO_ATTEMPT
+    lexicon, last = recogniser.lexicon(Pronouncer({}), {}), NO_ATTEMPT
     for place, each in enumerate(heard):
-        last = Attempt(NO_ATTEMPT.visit, voice=last.voice)
+        last = Attempt(NO_ATTEMPT.visit, profile=last.profile)
         if (
             not place
             or each.source.speaker != heard[place - 1].source.speaker
@@ -102,7 +103,7 @@ def collect(
             # A new reading: most are good, a few are poor, and a few are of another text.
             last, wrong_share = NO_ATTEMPT, rng.choice([0.1, 0.4, 1], p=[0.87, 0.06, 0.07])
         words, kinds = _prompt(each.source, wrong_share, vocabulary, rng)
-        script = Script(read_passage([" ".join(words)], "en"), recogniser.symbols, lexicon)
+        script = PhoneText(read_passage([" ".join(words)], "en"), recogniser.symbols, lexicon)
         if len(script) != len(words):
             continue
         visits = Aligner(script, recogniser).align_whole(each.scores)

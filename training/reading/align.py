@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,6 @@ from pocketsphinx import Decoder
 
 from tonelark.languages.english.g2p import PHONES, Pronouncer
 from tonelark.learn import corpora
-from tonelark.learn.corpora import Utterance
 
 LONGEST_SECONDS = 11
 PHONE_CODES = {phone: code for code, phone in enumerate(PHONES, 1)}
@@ -24,28 +24,37 @@ def alignments(folder: Path, cache: Path) -> dict[str, Any]:
     return loaded
 
 
-def _align_all(folder: Path) -> dict[str, Any]:
-    """Every training sentence, and each other speaker's first twenty short ones."""
-    decoder, found, taken = Decoder(lm=None, bestpath=False, loglevel="FATAL"), {}, Counter[str]()
-    for corpus in ("reading", "native-reading"):
-        for each in corpora.utterances(folder / corpus):
-            spare = taken[each.speaker] >= 20 or each.record["seconds"] > LONGEST_SECONDS
-            if spare and each.part != "train":
-                continue
-            for word in each.text.lower().split():
-                if not decoder.lookup_word(word):
-                    decoder.add_word(word, " ".join(Pronouncer({})((word,)).ways[0]), False)
-            if times := _align(decoder, each):
-                found[each.record["path"]] = times
-                taken[each.speaker] += 1
+def align_texts(corpus: Path, texts: Mapping[str, str]) -> dict[str, Any]:
+    """The same for any recordings, given their words in lower case."""
+    decoder, found = Decoder(lm=None, bestpath=False, loglevel="FATAL"), {}
+    for path, text in texts.items():
+        for word in text.split():
+            if not decoder.lookup_word(word) and (ways := Pronouncer({})((word,)).ways):
+                decoder.add_word(word, " ".join(ways[0]), False)
+        if times := _align(decoder, corpus / path, text):
+            found[path] = times
     return found
 
 
-def _align(decoder: Decoder, utterance: Utterance) -> dict[str, Any] | None:
-    audio = (corpora.load(utterance.path).clip(-1, 1) * 32767).astype("<i2").tobytes()
+def _align_all(folder: Path) -> dict[str, Any]:
+    """Every training sentence, and each other speaker's first twenty short ones."""
+    found, taken = {}, Counter[str]()
+    for corpus in (folder / "reading", folder / "native-reading"):
+        texts = {}
+        for each in corpora.utterances(corpus):
+            spare = taken[each.speaker] >= 20 or each.record["seconds"] > LONGEST_SECONDS
+            if each.part == "train" or not spare:
+                texts[each.record["path"]] = each.text.lower()
+                taken[each.speaker] += 1
+        found |= align_texts(corpus, texts)
+    return found
+
+
+def _align(decoder: Decoder, path: Path, text: str) -> dict[str, Any] | None:
+    audio = (corpora.load(path).clip(-1, 1) * 32767).astype("<i2").tobytes()
     try:
         for prepare in (
-            lambda: decoder.set_align_text(utterance.text.lower()),
+            lambda: decoder.set_align_text(text),
             decoder.set_alignment,
         ):
             prepare()
@@ -56,7 +65,7 @@ def _align(decoder: Decoder, utterance: Utterance) -> dict[str, Any] | None:
         return None
     alignment = decoder.get_alignment()
     words = [_span(word) for word in alignment.words() if word.name[0] not in "<[+"]
-    if len(words) != len(utterance.text.split()):
+    if len(words) != len(text.split()):
         return None
     return {"words": words, "phones": [[phone.name, *_span(phone)] for phone in alignment.phones()]}
 

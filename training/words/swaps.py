@@ -8,7 +8,8 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from tonelark.languages.english.g2p import Pronouncer, Way
+from tonelark.languages.base import Way
+from tonelark.languages.english.g2p import Pronouncer
 from tonelark.learn.corpora import Part, Utterance, utterances
 
 WELL_READ, BADLY_READ = 8, 4

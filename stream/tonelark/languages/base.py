@@ -2,15 +2,21 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from tonelark.languages.numbers import say_number
 from tonelark.languages.syllables import ANY_VOWELS, count_by_script, count_nuclei
 
-if TYPE_CHECKING:
-    from tonelark.languages.english.g2p import Pronunciation
+Way = tuple[str, ...]
 
-Pronounce = Callable[[tuple[str, ...]], "Pronunciation"]
+
+class Pronunciation(NamedTuple):
+    ways: tuple[Way, ...]
+    """The commonest first. A word in another script has none."""
+    guessed: bool = False
+
+
+Pronounce = Callable[[tuple[str, ...]], Pronunciation]
 """From the result of `Language.spoken` to the ways of saying it."""
 
 

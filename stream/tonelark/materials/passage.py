@@ -34,6 +34,10 @@ class PassageWord:
     spoken: tuple[str, ...]
     syllables: int
     sentence: int
+    also_spoken: tuple[tuple[str, ...], ...] = ()
+    """Its other fair readings, such as "street" for St."""
+    scored: bool = True
+    """False in a title, a byline or a speaker's label, which a reader may leave out."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,7 +41,7 @@ from tonelark.settings import Settings
 from tonelark.state import Floats, no_floats, pack, unpack
 
 if TYPE_CHECKING:
-    from tonelark.reading.words.follower import Follower, Progress
+    from tonelark.reading.words.follower import Follower, RunningTotals
 
 _SKILL_EVERY = 4.0
 _NEARLY_WHOLE = 0.7
@@ -211,7 +211,7 @@ class ReadingAnnotator(Annotator):
             if screen.trouble is None and screen.end <= passed_by:
                 screen.trouble = state.conditions.trouble(state.tracker, screen.end - screen.start)
                 if self._follower:
-                    self._follower.leave(min(screen.end, time), heard=not screen.trouble)
+                    self._follower.leave(min(screen.end, time), screen.trouble)
 
     def _place(self, words: list[Word]) -> list[Word]:
         """Tell the syllables which sentence their word is in."""
@@ -263,7 +263,7 @@ class ReadingAnnotator(Annotator):
             features=features.reported(measures),
         )
 
-    def _progress(self) -> "Progress | None":
+    def _progress(self) -> "RunningTotals | None":
         return self._follower.progress() if self._follower else None
 
     def _skill(self, time: float) -> Skill:

@@ -5,8 +5,8 @@ from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from tonelark.speech.attempts import NO_ATTEMPT, WAIT_SECONDS, Attempt, examine, judge
+from tonelark.speech.phone_text import BLANK, PhoneText
 from tonelark.speech.recogniser import Recogniser
-from tonelark.speech.script import BLANK, Script
 from tonelark.speech.search import Search, Visit
 from tonelark.state import Floats, no_floats
 
@@ -41,8 +41,8 @@ class Alignment(Struct):
 
 
 class Aligner:
-    def __init__(self, script: Script, recogniser: Recogniser) -> None:
-        self._script, self._recogniser = script, recogniser
+    def __init__(self, text: PhoneText, recogniser: Recogniser) -> None:
+        self._phones, self._recogniser = text, recogniser
         self._open, self._wait, self._kept, self._pause, self._lost = (
             round(seconds / recogniser.step)
             for seconds in (
@@ -55,13 +55,13 @@ class Aligner:
         )
 
     def begin(self) -> Alignment:
-        search = Search.begin(self._script, 0, range(len(self._script)))
+        search = Search.begin(self._phones, 0, range(len(self._phones)))
         return Alignment(no_floats(len(self._recogniser.symbols)), search)
 
     def hear(self, state: Alignment, scores: Floats, seen: range) -> None:
         """Take the next steps, during which the reader can see these words."""
         state.scores = np.concatenate((state.scores[-self._kept :], scores))
-        state.search.follow(self._script, seen, state.settled.word)
+        state.search.follow(self._phones, seen, state.settled.word)
         self._search(state, scores)
         if state.search.step - state.last_found >= self._lost:
             self._look_for_reader(state, seen)
@@ -80,8 +80,8 @@ class Aligner:
         last = state.last
         for visit in self._visits(state, seen, final):
             if not (attempt := known.get(visit)):
-                found = examine(visit, last, state.scores, offset, self._script, self._recogniser)
-                attempt = judge(visit, found, last, offset, self._script, self._recogniser)
+                found = examine(visit, last, state.scores, offset, self._phones, self._recogniser)
+                attempt = judge(visit, found, last, offset, self._phones, self._recogniser)
                 known.clear()
             if attempt.run > 1:
                 state.last_found = max(state.last_found, visit.until)
@@ -113,7 +113,7 @@ class Aligner:
             if len(said) - (last.word >= 0) >= _LEAST_SYMBOLS:
                 path.append(Visit(word, last.until, state.last_sound))
         ready = now if final else now - self._wait
-        return [visit for visit in path if visit.until < ready and self._script.ways[visit.word]]
+        return [visit for visit in path if visit.until < ready and self._phones.ways[visit.word]]
 
     def _search(self, state: Alignment, scores: Floats) -> None:
         """Most steps hold no trace of a symbol. Only those that end a sound or a pause matter."""
@@ -128,7 +128,7 @@ class Aligner:
                 pauses.append(silent == self._pause)
         if rows:
             heard, steps = scores[rows], [search.step + row for row in rows]
-            search.hear(self._script, heard.max(axis=1, keepdims=True) - heard, steps, pauses)
+            search.hear(self._phones, heard.max(axis=1, keepdims=True) - heard, steps, pauses)
         search.step += len(scores)
 
     def _look_for_reader(self, state: Alignment, seen: range) -> None:
@@ -139,10 +139,10 @@ class Aligner:
             return
         sure = [state.settled, *(attempt for attempt in state.open if attempt.run > 1)][-1]
         recent = state.scores[-min(self._open, search.step - sure.visit.until - 1) :]
-        word = self._script.locate(_best_symbols(recent).tolist())
+        word = self._phones.locate(_best_symbols(recent).tolist())
         if word is not None and word in seen and not search.first <= word < search.stop - 4:
             state.began, state.last_sound = search.step - len(recent), -1
-            state.search = Search.begin(self._script, word, seen, state.began)
+            state.search = Search.begin(self._phones, word, seen, state.began)
             self._search(state, recent)
 
 

@@ -3,8 +3,8 @@
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from tonelark.speech.phone_text import PhoneText
 from tonelark.speech.recogniser import Recogniser
-from tonelark.speech.script import Script
 from tonelark.speech.search import Visit
 from tonelark.speech.verifier import Match, Setting, match
 from tonelark.state import Floats
@@ -22,7 +22,7 @@ _WORDS_TO_JUDGE_FIT, _MOST_DOUBT, _FEWEST_REJECTED = 12, 0.02, 0.15
 _USUAL_CERTAINTY, _LOW_CERTAINTY = 0.76, 0.72
 
 
-class Voice(Struct, frozen=True, array_like=True):
+class ReaderProfile(Struct, frozen=True, array_like=True):
     """Sums over a reader's attempts, in which the last forty or so count most."""
 
     words: float = 0
@@ -36,9 +36,9 @@ class Voice(Struct, frozen=True, array_like=True):
     doubt: float = 0
     """Rises with each word that was only just rejected, and falls with each clearly wrong one."""
 
-    def after(self, word: "Voice") -> "Voice":
+    def after(self, word: "ReaderProfile") -> "ReaderProfile":
         sums = zip(astuple(self), astuple(word), strict=True)
-        return Voice(*(past * _MEMORY + new for past, new in sums))
+        return ReaderProfile(*(past * _MEMORY + new for past, new in sums))
 
     @property
     def usual_support(self) -> float:
@@ -74,12 +74,15 @@ class Attempt(Struct, frozen=True, array_like=True):
     likeness: float = 0
     support: float = _USUAL_SUPPORT
     symbols: int = 0
-    heard: float = 0
+    sounds: float = 0
+    """About how many were said, of any kind."""
+    heard: str | None = None
+    """In IPA."""
     lead: float = 0
     false_start: bool = False
     run: int = 0
     """How many words in a row have been accepted, with this one."""
-    voice: Voice = Voice()
+    profile: ReaderProfile = ReaderProfile()
 
     @property
     def word(self) -> int:
@@ -90,39 +93,46 @@ NO_ATTEMPT = Attempt(Visit(-1, -1, -1))
 
 
 def examine(
-    visit: Visit, last: Attempt, scores: Floats, offset: int, script: Script, ears: Recogniser
+    visit: Visit,
+    last: Attempt,
+    scores: Floats,
+    offset: int,
+    text: PhoneText,
+    recogniser: Recogniser,
 ) -> Match:
     """Match a visit's word to its steps. `scores` starts at the step `offset`."""
-    ways, stop = script.ways[visit.word], visit.until + 1 - offset
-    longest = round(_LONGEST_SECONDS / ears.step) + 2 * len(ways[0])
+    ways, stop = text.ways[visit.word], visit.until + 1 - offset
+    longest = round(_LONGEST_SECONDS / recogniser.step) + 2 * len(ways[0])
     start = max(visit.after + 1 - offset, stop - longest, 0)
-    following = script.starts[visit.word + 1]
+    following = text.starts[visit.word + 1]
     setting = Setting(
-        [script.last_symbol(last.word)],
-        script.chain[following : following + 3].tolist(),
+        [text.last_symbol(last.word)],
+        text.chain[following : following + 3].tolist(),
         last.support,
-        last.voice.usual_support,
+        last.profile.usual_support,
     )
     # Later steps are left out, so that the verdict is the same whenever it is reached.
-    scores = scores[: stop + round(WAIT_SECONDS / ears.step)]
-    return match(scores, range(start, stop), ways, setting, ears.verdicts.confusions, ears.step)
+    scores = scores[: stop + round(WAIT_SECONDS / recogniser.step)]
+    return match(
+        scores, range(start, stop), ways, setting, recogniser.verdicts.confusions, recogniser.step
+    )
 
 
 def judge(
-    visit: Visit, found: Match, last: Attempt, offset: int, script: Script, ears: Recogniser
+    visit: Visit, found: Match, last: Attempt, offset: int, text: PhoneText, recogniser: Recogniser
 ) -> Attempt:
-    features, threshold = found.features, float(ears.verdicts.threshold)
-    probability = ears.verdicts.probability(features)
+    features, threshold = found.features, float(recogniser.verdicts.threshold)
+    probability = recogniser.verdicts.probability(features)
     accepted = probability >= threshold
-    near_miss = not accepted and ears.verdicts.is_near_miss(features)
-    if near_miss and script.guessed[visit.word]:
+    near_miss = not accepted and recogniser.verdicts.is_near_miss(features)
+    if near_miss and text.guessed[visit.word]:
         # The guess is as likely to be wrong as the reader.
         probability, accepted, near_miss = max(probability, 0.5), True, False
     first = found.peaks[0] if accepted and not found.false_start else found.first
-    start = max((offset + int(first)) * ears.step - _BEFORE_FIRST, last.end)
-    end = max(visit.until * ears.step + _AFTER_LAST, start + ears.step)
+    start = max((offset + int(first)) * recogniser.step - _BEFORE_FIRST, last.end)
+    end = max(visit.until * recogniser.step + _AFTER_LAST, start + recogniser.step)
     in_order = visit.word == last.word + 1
-    own = Voice(
+    own = ReaderProfile(
         words=1,
         probability=probability,
         support=features.support,
@@ -143,9 +153,9 @@ def judge(
         likeness=features.likeness,
         support=features.support,
         symbols=len(found.way),
-        heard=found.heard,
+        sounds=found.heard,
         lead=found.lead,
         false_start=found.false_start,
         run=accepted * (1 + last.run * in_order),
-        voice=last.voice.after(own),
+        profile=last.profile.after(own),
     )

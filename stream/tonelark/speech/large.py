@@ -11,9 +11,10 @@ from tonelark.audio.resample import RATE
 from tonelark.errors import TonelarkError
 from tonelark.frames.spectrum import HOP
 from tonelark.frames.table import Frames
-from tonelark.languages.english.g2p import LONGEST_WORD, Pronouncer, Pronunciation
-from tonelark.languages.spoken import spoken_english
-from tonelark.speech.recogniser import Ear, Pronounce, Recogniser
+from tonelark.languages.base import Pronounce, Pronunciation
+from tonelark.languages.english.g2p import LONGEST_WORD
+from tonelark.languages.english.spoken import spoken_english
+from tonelark.speech.recogniser import Recogniser, Recognition
 from tonelark.state import Floats, no_floats
 from tonelark_models.letters import ALPHABET
 from tonelark_models.storage import SHIPPED, load_model
@@ -43,8 +44,7 @@ class LargeRecogniser(Recogniser):
         self._letters = [lower.index(letter) for letter in LETTERS]
         self.verdicts = _verdicts()
 
-    def lexicon(self, overrides: Mapping[str, str]) -> Pronounce:
-        phones = Pronouncer(overrides)
+    def lexicon(self, pronounce: Pronounce, overrides: Mapping[str, str]) -> Pronounce:
         # Only a sounds-like spelling is of use here, and ARPAbet is in capitals.
         respelt = {
             spoken_english(word): [way for way in said.split("/") if not way.isupper()]
@@ -55,22 +55,22 @@ class LargeRecogniser(Recogniser):
             spellings = ["".join(spoken), *respelt.get(spoken, [])]
             ways = (tuple(c for c in each.lower() if c in LETTERS) for each in spellings)
             return Pronunciation(
-                tuple(way[:LONGEST_WORD] for way in ways if way), phones(spoken).guessed
+                tuple(way[:LONGEST_WORD] for way in ways if way), pronounce(spoken).guessed
             )
 
         return letters
 
-    def new_ear(self) -> Ear:
+    def begin(self) -> Recognition:
         past = np.zeros(_PAST * _STEP_SAMPLES, np.float32)
-        return Ear(no_floats(len(self.symbols)), past, np.zeros(0), no_floats())
+        return Recognition(no_floats(len(self.symbols)), past, np.zeros(0), no_floats())
 
-    def listen(self, ears: Sequence[Ear], frames: Sequence[Frames]) -> None:
-        for ear, own in zip(ears, frames, strict=True):
+    def listen(self, recognitions: Sequence[Recognition], frames: Sequence[Frames]) -> None:
+        for recognition, own in zip(recognitions, frames, strict=True):
             if own.samples is not None:
-                self._hear(ear, own.samples)
+                self._hear(recognition, own.samples)
 
-    def flush(self, ear: Ear) -> None:
-        self._hear(ear, np.zeros((_FRESH + _AHEAD) * _STEP_SAMPLES, np.float32))
+    def flush(self, recognition: Recognition) -> None:
+        self._hear(recognition, np.zeros((_FRESH + _AHEAD) * _STEP_SAMPLES, np.float32))
 
     def steps_in(self, frames: int) -> int:
         return max(frames * HOP // _STEP_SAMPLES - _AHEAD, 0) // _FRESH * _FRESH
@@ -81,12 +81,14 @@ class LargeRecogniser(Recogniser):
         scores: Floats = np.log(np.column_stack((1 - odds.sum(axis=1), odds)).clip(1e-9))
         return scores
 
-    def _hear(self, ear: Ear, samples: Floats) -> None:
-        ear.memory = np.concatenate((ear.memory, samples))
-        while len(ear.memory) >= _WINDOW * _STEP_SAMPLES:
-            scores = self.scores_of(ear.memory[: _WINDOW * _STEP_SAMPLES])
-            ear.scores = np.concatenate((ear.scores, scores[_PAST : _PAST + _FRESH]))
-            ear.memory = ear.memory[_FRESH * _STEP_SAMPLES :]
+    def _hear(self, recognition: Recognition, samples: Floats) -> None:
+        recognition.memory = np.concatenate((recognition.memory, samples))
+        while len(recognition.memory) >= _WINDOW * _STEP_SAMPLES:
+            scores = self.scores_of(recognition.memory[: _WINDOW * _STEP_SAMPLES])
+            recognition.scores = np.concatenate(
+                (recognition.scores, scores[_PAST : _PAST + _FRESH])
+            )
+            recognition.memory = recognition.memory[_FRESH * _STEP_SAMPLES :]
 
 
 def load_large(name: str) -> LargeRecogniser:

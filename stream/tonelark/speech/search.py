@@ -1,6 +1,6 @@
 """The likeliest path of a reader through the text: Viterbi search over a moving window of words.
 
-A state waits for one symbol of the script. Costs are in nats above the recogniser's own best
+A state waits for one symbol of the text. Costs are in nats above the recogniser's own best
 guess, and capped, so a path can cross any speech at all. The search says only which word was
 attempted when. Whether it was read correctly is for the verifier, which gives the text no credit.
 """
@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import Struct, field
 from numpy.typing import NDArray
 
-from tonelark.speech.script import BLANK, Script
+from tonelark.speech.phone_text import BLANK, PhoneText
 from tonelark.state import Floats
 
 WORDS_BEHIND, WORDS_AHEAD, _SLACK = 16, 48, 8
@@ -71,36 +71,36 @@ class Search(Struct):
     """By recent step, `first` and the best path to finish each word there."""
 
     @classmethod
-    def begin(cls, script: Script, word: int, bounds: range, step: int = 0) -> Self:
+    def begin(cls, text: PhoneText, word: int, bounds: range, step: int = 0) -> Self:
         search = cls(step, np.array([step << _WORD_BITS]), word, word)
-        search._move(script, *_around(word, bounds))
+        search._move(text, *_around(word, bounds))
         return search
 
-    def enter(self, script: Script, word: int, bounds: range) -> None:
+    def enter(self, text: PhoneText, word: int, bounds: range) -> None:
         """Let the best path go on from this word with the window around it."""
         best = self.tokens.min() + _units(NEW_SCREEN)
-        self._move(script, *_around(word, bounds))
-        state = script.starts[word] - script.starts[self.first]
+        self._move(text, *_around(word, bounds))
+        state = text.starts[word] - text.starts[self.first]
         self.tokens[state] = min(self.tokens[state], best)
 
-    def follow(self, script: Script, bounds: range, settled: int) -> None:
+    def follow(self, text: PhoneText, bounds: range, settled: int) -> None:
         """Keep the window around the reader, and among the words that can be seen."""
-        place = max(self.place(script), bounds.start)
+        place = max(self.place(text), bounds.start)
         # A leap ahead may be to a refrain, so the way back to the last settled word stays open.
         behind = min(max(place - max(settled, self.first), WORDS_BEHIND), WORDS_AHEAD)
         first, stop = _around(place, bounds, behind)
         outgrown = self.stop < min(place + WORDS_AHEAD - _SLACK, bounds.stop)
         if outgrown or abs(first - self.first) > _SLACK or self.first < bounds.start:
-            self._move(script, first, stop)
+            self._move(text, first, stop)
 
-    def place(self, script: Script) -> int:
+    def place(self, text: PhoneText) -> int:
         """The word that the best path is in or waits for."""
-        state = script.starts[self.first] + self.tokens.argmin()
-        return int(script.starts.searchsorted(state, "right")) - 1
+        state = text.starts[self.first] + self.tokens.argmin()
+        return int(text.starts.searchsorted(state, "right")) - 1
 
-    def hear(self, script: Script, costs: Floats, steps: list[int], pauses: list[bool]) -> None:
+    def hear(self, text: PhoneText, costs: Floats, steps: list[int], pauses: list[bool]) -> None:
         """Take the costs (steps, symbols) of some later steps. A pause closes any word."""
-        symbols, nodes, lasts, words, bonuses, inside = _window(script, self.first, self.stop)
+        symbols, nodes, lasts, words, bonuses, inside = _window(text, self.first, self.stop)
         blank = costs[:, BLANK, None]
         sounds = blank > 0
         advances = _units(np.minimum(costs, np.where(sounds, WRONG_SYMBOL, UNSAID_SYMBOL)))
@@ -145,9 +145,9 @@ class Search(Struct):
             word, until = earlier, after
         return visits[::-1]
 
-    def _move(self, script: Script, first: int, stop: int) -> None:
-        start, end = script.starts[[first, stop]]
-        self.tokens = _shifted(self.tokens, start - script.starts[self.first], end - start + 1)
+    def _move(self, text: PhoneText, first: int, stop: int) -> None:
+        start, end = text.starts[[first, stop]]
+        self.tokens = _shifted(self.tokens, start - text.starts[self.first], end - start + 1)
         self.others = _shifted(self.others, first - self.first, stop - first)
         self.first, self.stop = first, stop
 
@@ -157,12 +157,12 @@ def _around(place: int, bounds: range, behind: int = WORDS_BEHIND) -> tuple[int,
 
 
 @lru_cache(maxsize=256)
-def _window(script: Script, first: int, stop: int) -> tuple[Tokens, ...]:
+def _window(text: PhoneText, first: int, stop: int) -> tuple[Tokens, ...]:
     """The symbol that leads to each state; the states between words, and those that end them;
     the words' links; and what it costs to jump to each word, and to pause in each state."""
-    starts = script.starts[first : stop + 1]
-    symbols, nodes = np.append(BLANK, script.chain[starts[0] : starts[-1]]), starts - starts[0]
-    bonuses = script.opens_sentence[first : stop + 1] * _units(TO_SENTENCE_START)
+    starts = text.starts[first : stop + 1]
+    symbols, nodes = np.append(BLANK, text.chain[starts[0] : starts[-1]]), starts - starts[0]
+    bonuses = text.opens_sentence[first : stop + 1] * _units(TO_SENTENCE_START)
     bonuses[-1] = _NEVER
     inside = np.full(len(symbols), _units(PAUSE_IN_WORD))
     inside[nodes] = 0

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tonelark.speech.script import BLANK
+from tonelark.speech.phone_text import BLANK
 from tonelark.state import Floats
 
 _WRONG_SYMBOL, _EXTRA_SYMBOL, _EXTRA_INSIDE = 8.0, 4.0, 5.0

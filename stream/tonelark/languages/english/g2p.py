@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import chain, islice, product
-from typing import NamedTuple
 
 from tonelark.errors import TonelarkError
+from tonelark.languages.base import Pronunciation, Way
 from tonelark.languages.english.dictionary import lookup
-from tonelark.languages.spoken import spoken_english
+from tonelark.languages.english.spoken import spoken_english
 from tonelark_models.letters import LetterModel
 from tonelark_models.storage import SHIPPED, load_model
 
@@ -18,14 +18,6 @@ PHONES = tuple(sorted((*VOWELS, *_CONSONANTS.split())))
 MOST_WAYS = 4
 LONGEST_WORD = 60
 """Letters or phones. The rest of a longer word is not listened for."""
-
-Way = tuple[str, ...]
-
-
-class Pronunciation(NamedTuple):
-    ways: tuple[Way, ...]
-    """The commonest first. A word in another script has none."""
-    guessed: bool = False
 
 
 class Pronouncer:

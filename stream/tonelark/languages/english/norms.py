@@ -30,9 +30,3 @@ NORMS: dict[int, dict[str, tuple[int, ...]]] = {
     },
 }
 """Words correct per minute at each of `PERCENTILES`, by grade and season."""
-
-
-def percentile(wcpm: float | None, grade: int | None, season: str | None = None) -> float | None:
-    from tonelark.languages import language
-
-    return language("en").percentile(wcpm, grade, season)

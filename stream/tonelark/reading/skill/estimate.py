@@ -13,7 +13,7 @@ from tonelark_models.skill import CategoryModel, SkillModel
 from tonelark_models.storage import SHIPPED, load_shared
 
 if TYPE_CHECKING:
-    from tonelark.reading.words.follower import Progress
+    from tonelark.reading.words.follower import RunningTotals
 
 _FEWEST_SENTENCES, _FEWEST_EXPECTED, _AMPLE_EXPECTED = 3, 9, 30
 _FEWEST_HEARD = 4
@@ -57,7 +57,7 @@ def fluency_inputs(measures: Measures, syllables: int, expected: int | None) -> 
     }
 
 
-def word_measures(progress: "Progress | None") -> Measures:
+def word_measures(progress: "RunningTotals | None") -> Measures:
     if progress is None or progress.shares is None:
         return {}
     shares = zip(("correct", "disfluent", "missed", "incorrect"), progress.shares, strict=True)
@@ -87,7 +87,7 @@ class Assessment(Struct):
     def estimate(
         self,
         model: SkillModel,
-        progress: "Progress | None",
+        progress: "RunningTotals | None",
         trouble: Trouble,
         has_text: bool,
         time: float,

@@ -1,4 +1,4 @@
-"""The mark sheet: what a teacher would write over each word, given the attempts at it."""
+"""The running record: what a teacher would write over each word, given the attempts at it."""
 
 from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,7 +21,7 @@ beside one that was really skipped."""
 _SCREENS_KEPT = 8
 
 
-class Mark(Struct, frozen=True, array_like=True):
+class WordMark(Struct, frozen=True, array_like=True):
     index: int
     miscue: Miscue
     error: bool
@@ -33,9 +33,10 @@ class Mark(Struct, frozen=True, array_like=True):
     support: float = 0
     symbols: int = 0
     lead: float = 0
+    heard: str | None = None
     repeats: int = 0
 
-    def says_the_same_as(self, other: "Mark") -> bool:
+    def says_the_same_as(self, other: "WordMark") -> bool:
         # While a reader is off the text, the edges of the wrong words never stop moving.
         return (self.miscue, self.error) == (other.miscue, other.error) and (
             self.miscue == "I"
@@ -46,13 +47,13 @@ class Mark(Struct, frozen=True, array_like=True):
         )
 
 
-class Sheet(Struct):
+class RunningRecord(Struct):
     """Recent attempts are marked in pencil, because what follows may change how they are seen."""
 
     unsayable: set[int]
     """Words with no pronunciation, which get no mark."""
-    inked: dict[int, Mark] = field(default_factory=dict)
-    pencilled: dict[int, Mark] = field(default_factory=dict)
+    inked: dict[int, WordMark] = field(default_factory=dict)
+    pencilled: dict[int, WordMark] = field(default_factory=dict)
     """The marks that were given out, where they are not the inked ones."""
     last_inked: Attempt = NO_ATTEMPT
     trusted: int = 0
@@ -64,7 +65,7 @@ class Sheet(Struct):
     """The first word that has a time."""
     end: float = 0
 
-    def get(self, index: int) -> Mark | None:
+    def get(self, index: int) -> WordMark | None:
         return self.pencilled.get(index) or self.inked.get(index)
 
     def times(self) -> tuple[float, ...]:
@@ -79,14 +80,14 @@ class Sheet(Struct):
         if not self.is_showing(first_word):
             self.screens = [*self.screens[-_SCREENS_KEPT:], first_word]
 
-    def mark(self, attempts: Sequence[Attempt], *, final: bool = False) -> list[Mark]:
+    def mark(self, attempts: Sequence[Attempt], *, final: bool = False) -> list[WordMark]:
         """Pencil in the attempts since the last inked one, and give the marks that changed."""
         marks, _ = self._draft(attempts, final)
         # Reading a line again changes no mark, but it takes time.
         self.end = max([self.end, *(each.end for each in attempts if each.run >= _RUN_TO_TRUST)])
         return [mark for _, mark in sorted(marks.items()) if self._pencil(mark)]
 
-    def miss(self, words: Iterable[int], attempts: Sequence[Attempt]) -> list[Mark]:
+    def miss(self, words: Iterable[int], attempts: Sequence[Attempt]) -> list[WordMark]:
         """Mark those of a passed screen's words that were never attempted."""
         marks = ChainMap(self._draft(attempts, final=False)[0], self.inked)
         return [mark for mark in self._unmarked(words, marks) if self._pencil(mark)]
@@ -101,7 +102,7 @@ class Sheet(Struct):
             if given.says_the_same_as(mark):
                 self.inked[index] = self.pencilled.pop(index)
 
-    def _pencil(self, mark: Mark) -> bool:
+    def _pencil(self, mark: WordMark) -> bool:
         """True if that is news."""
         given = self.get(mark.index)
         if given and mark.says_the_same_as(given):
@@ -117,8 +118,8 @@ class Sheet(Struct):
                 self.earliest = mark.index
         return True
 
-    def _draft(self, attempts: Sequence[Attempt], final: bool) -> tuple[dict[int, Mark], int]:
-        fresh: dict[int, Mark] = {}
+    def _draft(self, attempts: Sequence[Attempt], final: bool) -> tuple[dict[int, WordMark], int]:
+        fresh: dict[int, WordMark] = {}
         marks, last, trusted = ChainMap(fresh, self.inked), self.last_inked, self.trusted
         for attempt in attempts:
             seen = max((first for first in self.screens if first <= attempt.word), default=0)
@@ -135,17 +136,21 @@ class Sheet(Struct):
             last = attempt
         return fresh, trusted
 
-    def _unmarked(self, words: Iterable[int], marks: Mapping[int, Mark]) -> list[Mark]:
+    def _unmarked(self, words: Iterable[int], marks: Mapping[int, WordMark]) -> list[WordMark]:
         missed = [word for word in words if word not in marks and word not in self.unsayable]
-        return [Mark(word, "M", True, _MISSED_CONFIDENCE[min(len(missed), 3)]) for word in missed]
+        return [
+            WordMark(word, "M", True, _MISSED_CONFIDENCE[min(len(missed), 3)]) for word in missed
+        ]
 
 
-def _mark(attempt: Attempt, last: Attempt, earlier: Mark | None, opens_screen: bool) -> Mark:
+def _mark(
+    attempt: Attempt, last: Attempt, earlier: WordMark | None, opens_screen: bool
+) -> WordMark:
     tried = earlier if earlier and earlier.miscue != "M" else None
     if tried and (tried.miscue in ("C", "D") or not attempt.accepted):
         return replace(tried, repeats=tried.repeats + 1)
-    if not attempt.accepted and attempt.heard < _LEAST_SOUND:
-        return Mark(attempt.word, "M", True, round(1 - attempt.probability, 3))
+    if not attempt.accepted and attempt.sounds < _LEAST_SOUND:
+        return WordMark(attempt.word, "M", True, round(1 - attempt.probability, 3))
 
     miscue: Miscue
     error = True
@@ -158,7 +163,7 @@ def _mark(attempt: Attempt, last: Attempt, earlier: Mark | None, opens_screen: b
         miscue = "D"
     else:
         miscue, error = "D" if corrects or attempt.false_start else "C", False
-    return Mark(
+    return WordMark(
         attempt.word,
         miscue,
         error,
@@ -170,12 +175,13 @@ def _mark(attempt: Attempt, last: Attempt, earlier: Mark | None, opens_screen: b
         attempt.support,
         attempt.symbols,
         attempt.lead,
+        attempt.heard,
     )
 
 
-def _was_several_words(wrong: Attempt, following: Attempt, marks: Mapping[int, Mark]) -> bool:
+def _was_several_words(wrong: Attempt, following: Attempt, marks: Mapping[int, WordMark]) -> bool:
     """Whether far more was said than one word, between two that were read correctly."""
-    if following.word != wrong.word + 1 or wrong.heard + following.lead <= 2 * wrong.symbols + 3:
+    if following.word != wrong.word + 1 or wrong.sounds + following.lead <= 2 * wrong.symbols + 3:
         return False
     around = [
         mark and mark.miscue for mark in map(marks.get, range(wrong.word - 1, wrong.word + 2))

@@ -7,7 +7,7 @@ from itertools import chain
 
 import numpy as np
 
-from tonelark.languages.english.g2p import Pronunciation
+from tonelark.languages.base import Pronunciation
 from tonelark.materials.passage import Passage
 
 BLANK = 0
@@ -18,7 +18,7 @@ _MOST_PLACES = 6
 _LEAST_HITS, _DRIFT = 5, 6
 
 
-class Script:
+class PhoneText:
     def __init__(
         self,
         passage: Passage,
@@ -26,14 +26,15 @@ class Script:
         pronounce: Callable[[tuple[str, ...]], Pronunciation],
     ) -> None:
         codes = {symbol: code for code, symbol in enumerate(symbols)}
-        said = {spoken: pronounce(spoken) for spoken in {word.spoken for word in passage.words}}
+        readings = [(word.spoken, *word.also_spoken) for word in passage.words]
+        said = {own: [pronounce(spoken) for spoken in own] for own in set(readings)}
         coded = {
-            spoken: [[codes[symbol] for symbol in way] for way in own.ways]
-            for spoken, own in said.items()
+            key: [[codes[symbol] for symbol in way] for each in own for way in each.ways]
+            for key, own in said.items()
         }
-        self.ways = [coded[word.spoken] for word in passage.words]
+        self.ways = [coded[own] for own in readings]
         """Each word's pronunciations. A word with none is passed over, and gets no label."""
-        self.guessed = [said[word.spoken].guessed for word in passage.words]
+        self.guessed = [said[own][0].guessed for own in readings]
         usual = [ways[0] if ways else [BLANK] for ways in self.ways]
         self.chain = np.fromiter(chain(*usual), np.intp)
         """The usual pronunciations, end to end."""
