@@ -77,6 +77,14 @@ class Language:
         said = re.sub(r"\d+", lambda run: f" {say_number(run[0], self.code)} ", word.casefold())
         return tuple(re.sub(r"[-,.:/]", " ", said).split())
 
+    def readings(self, word: str, task: str, before: str = "", after: str = "") -> tuple[Way, ...]:
+        """Each fair result of `spoken`, the likeliest between the text on either side first."""
+        return (self.spoken(word),)
+
+    def spelling_patterns(self, word: str) -> tuple[str, ...]:
+        """The names of what a reader must know to sound it out, such as "vowel teams"."""
+        return ()
+
     def syllables(self, word: str) -> int:
         """In one spoken word. 0 where the script does not show its vowels."""
         return count_by_script(word, self.drops_schwa) or count_nuclei(word, self.nuclei)

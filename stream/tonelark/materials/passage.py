@@ -10,6 +10,7 @@ from itertools import accumulate, pairwise
 from tonelark import languages
 from tonelark.errors import TonelarkError
 from tonelark.languages import Language, SentenceCues
+from tonelark.languages.base import Way
 from tonelark.languages.syllables import HAN
 
 # Python's \w leaves out vowel signs and other combining marks.
@@ -59,20 +60,29 @@ class Passage:
 
 
 def read_passage(
-    text: str | Sequence[str], language: str | None = None, syllables: Sequence[int] | None = None
+    text: str | Sequence[str],
+    language: str | None = None,
+    syllables: Sequence[int] | None = None,
+    task: str = "passage",
 ) -> Passage:
     """Split a text, or take a list as one sentence an item. `syllables` overrides the counts.
 
     So does a count in braces at the end of a line, which makes that line one sentence.
     """
     counts = None if syllables is None else tuple(syllables)
-    return _read(text if isinstance(text, str) else tuple(text), language, counts)
+    return _read(text if isinstance(text, str) else tuple(text), language, counts, task)
 
 
 @lru_cache(maxsize=16)
-def _read(text: str | tuple[str, ...], code: str | None, counts: tuple[int, ...] | None) -> Passage:
+def _read(
+    text: str | tuple[str, ...], code: str | None, counts: tuple[int, ...] | None, task: str
+) -> Passage:
     typed = [_tidy(line) for line in (text.splitlines() if isinstance(text, str) else text)]
+    if task != "passage":
+        typed = [" ".join(re.findall(r"[^\W\d_]+(?:['’-][^\W\d_]+)*", line)) for line in typed]
     written = {word[0] for line in typed for word in _find_words(line)}
+    if task in ("nonsense", "letters"):
+        written = set("".join(written).upper())
     language = languages.language(code) if code else languages.guess(written)
     if isinstance(text, str):
         typed = [each for line in typed for each in _sentences(line, language.cues)]
@@ -81,9 +91,9 @@ def _read(text: str | tuple[str, ...], code: str | None, counts: tuple[int, ...]
     distinct = {word for words in split for word, _ in words}
     if not distinct:
         raise TonelarkError("bad_text", "The text has no words. Give the passage that is read.")
-    said = {word: _say(word, language) for word in distinct}
+    said = {word: _say(word, language, task) for word in distinct}
     words = [
-        PassageWord(word, piece, *said[word], index)
+        PassageWord(word, piece, *said[word][:2], index, said[word][2])
         for index, own in enumerate(split)
         for word, piece in own
     ]
@@ -164,9 +174,9 @@ def _words(sentence: str, cues: SentenceCues) -> Iterator[tuple[str, str]]:
         yield word[0] + "." * shortened, sentence[start:stop]
 
 
-def _say(word: str, language: Language) -> tuple[tuple[str, ...], int]:
-    spoken = language.spoken(word)
-    return spoken, sum(map(language.syllables, spoken))
+def _say(word: str, language: Language, task: str) -> tuple[Way, int, tuple[Way, ...]]:
+    spoken, *others = language.readings(word, task)
+    return spoken, sum(map(language.syllables, spoken)), tuple(others)
 
 
 def _expected(sentence: str, syllables: list[int]) -> int:

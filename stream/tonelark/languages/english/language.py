@@ -3,8 +3,9 @@
 import re
 from collections.abc import Collection, Mapping
 
-from tonelark.languages.base import Language, Norms, Pronounce, SentenceCues
+from tonelark.languages.base import Language, Norms, Pronounce, SentenceCues, Way
 from tonelark.languages.english.dictionary import lookup
+from tonelark.languages.english.items import letter_names, sounded_out
 from tonelark.languages.english.norms import NORMS, PERCENTILES
 from tonelark.languages.english.spoken import ABBREVIATIONS, TITLES, spoken_english
 
@@ -36,6 +37,11 @@ class English(Language):
 
     def spoken(self, word: str) -> tuple[str, ...]:
         return spoken_english(word)
+
+    def readings(self, word: str, task: str, before: str = "", after: str = "") -> tuple[Way, ...]:
+        if task == "letters":
+            return letter_names(word)
+        return sounded_out(word) if task == "nonsense" else (spoken_english(word),)
 
     def syllables(self, word: str) -> int:
         return _count(word) if word.isascii() and not word.isdecimal() else super().syllables(word)
