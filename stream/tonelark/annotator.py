@@ -23,6 +23,7 @@ class Annotator(ABC):
     models: dict[str, str]
     passage: list[str] | None = None
     words: list[list[str]] | None = None
+    language: str | None = None
     needs_classic_pitch = False
 
     @abstractmethod

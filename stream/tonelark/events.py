@@ -13,6 +13,8 @@ PROTOCOL = 1
 
 Mode = Literal["tokens", "reading"]
 Season = Literal["autumn", "fall", "winter", "spring"]
+Task = Literal["passage", "words", "nonsense", "letters"]
+Ending = Literal["finished", "timed_out", "cut_off"]
 Category = Literal["correct", "missed", "incorrect"]
 WordLabel = Literal["correct", "missed", "substituted", "disfluent", "incorrect"]
 Miscue = Literal["C", "M", "S1", "Sm", "D", "I"]
@@ -77,6 +79,10 @@ class StreamStart(Annotation, tag="stream_start", kw_only=True):
     """The text's sentences."""
     words: list[list[str]] | None = None
     """Each sentence's words. `word` events count through them."""
+    language: str | None = None
+    task: Task = "passage"
+    limit: float | None = None
+    """Seconds that are scored, from the reader's first word."""
     grade: int | None = None
     season: Season | None = None
     started_at: datetime
@@ -155,6 +161,20 @@ class Word(Annotation, tag="word", kw_only=True):
     confidence: float
     heard: str | None = None
     """The sounds that were said, in IPA."""
+    scored: bool = True
+    """False where it counts for nothing: in a title or label, or outside the reading."""
+
+
+class Clock(Struct, frozen=True):
+    """The examiner's stopwatch."""
+
+    start: float
+    stop: float
+    untimed: tuple[tuple[float, float], ...] = ()
+    """Stretches between the two that are not the reader's: a late screen, or a label read aloud."""
+    gaps: tuple[float, ...] = ()
+    """The times at which audio was lost."""
+    self_paced: bool = True
 
 
 class Skill(Annotation, tag="skill", kw_only=True):
@@ -171,6 +191,9 @@ class Skill(Annotation, tag="skill", kw_only=True):
     """The share of the words reached that were read without error."""
     percentile: float | None = None
     """Of `wcpm` in the grade's norms, for a self-paced reading."""
+    clock: Clock | None = None
+    ending: Ending | None = None
+    """None while the reading goes on. Once it is set, a client may end the stream."""
     features: Features
     final: bool
 
@@ -210,6 +233,9 @@ class Summary(Annotation, tag="summary", kw_only=True, omit_defaults=True):
     wcpm: float | msgspec.UnsetType | None = msgspec.UNSET
     accuracy: float | msgspec.UnsetType | None = msgspec.UNSET
     percentile: float | msgspec.UnsetType | None = msgspec.UNSET
+    clock: Clock | msgspec.UnsetType | None = msgspec.UNSET
+    ending: Ending | msgspec.UnsetType | None = msgspec.UNSET
+    """`cut_off` is incomplete: the audio ended too soon, or part of it was lost."""
 
 
 Event = (

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from tonelark.errors import TonelarkError
-from tonelark.events import Mode, Season
+from tonelark.events import Mode, Season, Task
 
 MIN_RATE, MAX_RATE = 8_000, 192_000
 MAX_CHANNELS = 8
@@ -33,6 +33,10 @@ class Settings(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=T
     vowels: list[Name] | None = None
     text: str | list[str] | None = None
     language: Name | None = None
+    task: Task = "passage"
+    """What is read. In a list, each item is a word."""
+    limit: Annotated[float, Meta(ge=1, le=MAX_STREAM_SECONDS)] | None = None
+    """Score only this many seconds, from the reader's first word."""
     syllables: list[Annotated[int, Meta(ge=0, le=MAX_TEXT_CHARACTERS)]] | None = None
     """The user's own count for each sentence."""
     pronunciations: dict[Name, Name] | None = None

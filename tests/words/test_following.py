@@ -160,7 +160,9 @@ def test_the_rate_runs_from_the_first_word_to_the_last(read):
 
 def test_a_few_words_of_a_longer_text_get_no_percentile(read):
     assert read(STORY, "my brother found a 5", grade=3).progress.percentile is None
-    assert read("my brother found a", "my brother found a 5", grade=3).progress.percentile
+    assert read(
+        "my brother found a", "my brother found a 5", grade=3, season="fall"
+    ).progress.percentile
 
 
 def test_reading_the_last_line_again_takes_time(read):

@@ -35,7 +35,8 @@ def test_nothing_read_has_no_rate():
     [
         (112, 3, "spring", 50),
         (111, 2, "fall", 90),
-        (71, 4, None, 10),
+        (71, 4, "winter", 10),
+        (71, 4, None, None),
         (152, 4, "winter", 80),
         (0, 5, "autumn", 1),
         (400, 1, "spring", 99),

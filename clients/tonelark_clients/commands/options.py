@@ -12,7 +12,7 @@ from typer import Option
 from tonelark.errors import TonelarkError
 from tonelark_clients.commands.data_options import Data
 
-_FOR_READING = "text passage language syllables pronounce recogniser pace grade season"
+_FOR_READING = "text passage task limit language syllables pronounce recogniser pace grade season"
 _MODE_OF = {"vowels": "tokens"} | dict.fromkeys(_FOR_READING.split(), "reading")
 
 
@@ -43,6 +43,14 @@ class Analysis:
     ] = None
     passage: Annotated[
         str | None, Option(metavar="NAME", help="Reading: a built-in passage, such as red-hat.")
+    ] = None
+    task: Annotated[
+        Literal["passage", "words", "nonsense", "letters"] | None,
+        Option(case_sensitive=False, help="Reading: what is read.", show_default="passage"),
+    ] = None
+    limit: Annotated[
+        float | None,
+        Option(min=1, metavar="SECONDS", help="Reading: score this long from the first word."),
     ] = None
     language: Annotated[
         str | None, Option(metavar="CODE", help="Reading: en, hi, zh...", show_default="by script")

@@ -93,16 +93,14 @@ class Language:
         """None where words cannot be followed. `overrides` are the teacher's pronunciations."""
         return None
 
-    def percentile(
-        self, wcpm: float | None, grade: int | None, season: str | None = None
-    ) -> float | None:
-        """From 1 to 99, or None where there is no norm. Without a season, the middle of the year.
+    def percentile(self, wcpm: float | None, grade: int | None, season: str | None) -> float | None:
+        """From 1 to 99, or None where there is no norm for the grade and season.
 
         It is linear between the published points, and an extrapolation outside them.
         """
         import numpy as np
 
-        season = "autumn" if season == "fall" else season or "winter"
+        season = "autumn" if season == "fall" else season or ""
         norm = self.norms.rates.get(grade or 0, {}).get(season) if self.norms else None
         if wcpm is None or norm is None or self.norms is None:
             return None

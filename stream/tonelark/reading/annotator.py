@@ -77,7 +77,7 @@ class ReadingAnnotator(Annotator):
         if self._follower:
             self.models |= self._follower.models
         if text:
-            self.passage = text.sentences
+            self.passage, self.language = text.sentences, text.language
             self.words = [[word.text for word in words] for words in text.by_sentence()]
         if (
             self._has_cues
@@ -296,7 +296,7 @@ class ReadingAnnotator(Annotator):
 def _passage(settings: Settings) -> Passage | None:
     if not settings.text or (isinstance(settings.text, str) and settings.text.isspace()):
         return None
-    return read_passage(settings.text, settings.language, settings.syllables)
+    return read_passage(settings.text, settings.language, settings.syllables, settings.task)
 
 
 def _follower(passage: Passage | None, settings: Settings) -> "Follower | None":

@@ -35,6 +35,7 @@ class WordMark(Struct, frozen=True, array_like=True):
     lead: float = 0
     heard: str | None = None
     repeats: int = 0
+    scored: bool = True
 
     def says_the_same_as(self, other: "WordMark") -> bool:
         # While a reader is off the text, the edges of the wrong words never stop moving.

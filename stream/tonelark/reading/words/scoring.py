@@ -29,6 +29,8 @@ class Marked(Protocol):
     def miscue(self) -> Miscue: ...
     @property
     def error(self) -> bool: ...
+    @property
+    def scored(self) -> bool: ...
 
 
 class Totals(Struct, kw_only=True):
@@ -48,8 +50,9 @@ class Tally(Struct):
     errors: int = 0
 
     def count(self, word: Marked, times: int = 1) -> None:
-        self.miscues[word.miscue] += times
-        self.errors += times * word.error
+        if word.scored:
+            self.miscues[word.miscue] += times
+            self.errors += times * word.error
 
     def totals(self, reading_seconds: float | None) -> Totals:
         labels = dict.fromkeys(get_args(WordLabel), 0)
