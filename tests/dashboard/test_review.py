@@ -4,7 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from support.browser import export, follow, inspect, press, rows_of
-from support.stored import noise, put, token_events
+from support.stored import PROMPT, noise, put, reading_events, token_events
+from tonelark.store.models import MODELS, Model
+from tonelark.store.studies import STUDIES
 from tonelark.synthesis import token_session
 
 SYLLABLES = [f"{vowel}{tone}" for vowel in ("yi", "wu", "e") for tone in "1234"]
@@ -83,6 +85,85 @@ def test_a_stray_token_in_a_prompted_session_comes_first_and_is_not_plotted(site
     expect(page.get_by_text("Left out: 2 tokens")).to_be_visible()
 
 
+def test_keys_outlast_the_mouse_and_fields_and_corrections_an_outage(site, open_page):
+    stream = put(site.service.store, token_events("Speaker 1"), noise())
+    page = open_page(f"/review/{stream}")
+
+    def keys(*pressed):
+        for key in pressed:
+            page.keyboard.press(key)
+
+    def stored(*names):
+        return [[token[name] for name in names] for token in site.get(f"streams/{stream}/tokens")]
+
+    checked = page.get_by_role("img", name="checked")
+    press(page, "Discard")
+    keys("ArrowRight", "Space")
+    page.get_by_role("button", name="4", exact=True).click()
+    keys("Enter", "Space", "Enter")
+    expect(checked).to_have_count(2)
+    assert stored("tone", "discarded") == [[4, False], [3, True], [1, False]]
+
+    page.get_by_label("Start (s)").fill("0.5")
+    keys("Enter")
+    expect(page.get_by_text("That would overlap token 1")).to_be_visible()
+    expect(page.get_by_label("Start (s)")).to_have_value("2.250")
+    press(page, "Dismiss")
+    page.get_by_label("Start (s)").fill("2.2")
+    keys("Enter", "2")
+    expect(page.locator(".token").last).to_contain_text("a2")
+    for typed, label in (("ü", "v2"), ("u3", "u3")):
+        keys("v")
+        page.keyboard.type(f"{typed}\n")
+        expect(page.locator(".inspector h2")).to_have_text(f"Token 3: {label}")
+    keys("v")
+    page.keyboard.type("ɤ\n")
+    press(page, "Add a new vowel")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+
+    page.context.set_offline(True)
+    keys("x", "x", "1")
+    expect(page.get_by_text("corrections not saved yet")).to_be_visible()
+    with page.expect_response(lambda answer: answer.request.post_data == '{"tone":1}'):
+        page.context.set_offline(False)
+    assert stored("start", "vowel", "tone", "discarded")[2] == [2.2, "ɤ", 1, False]
+
+    page.goto(f"{site.url}/#/review/{put(site.service.store, reading_events())}")
+    page.get_by_label("Counts as an error").click()
+    keys("ArrowLeft")
+    expect(page.locator(".inspector h2")).to_have_text("“to”")
+
+
+def test_rejected_takes_are_shown_apart_counted_and_kept_once_corrected(site, open_page):
+    stream = put(site.service.store, token_events("Speaker 1"), noise())
+    for index, tone in ((0, 2), (2, 1)):
+        take = {"prompt": PROMPT | {"tone": tone}, "item": index, "repetition": 2, "style": "clear"}
+        site.http.put(f"streams/{stream}/tokens/{index}/take", json=take).raise_for_status()
+    page = open_page("/sessions")
+    expect(page.get_by_text("2 to check")).to_be_visible()
+    follow(page, "Speaker 1")
+    expect(page.get_by_text("1 token, 1 to check")).to_have_count(2)
+    rejected = page.locator(".card", has_text="Rejected takes").locator(".token")
+    expect(rejected).to_contain_text("Differs · clear #2")
+    rejected.click()
+    inspect(page, "rejected-takes")
+    page.keyboard.press("2")
+    expect(page.get_by_text("Kept: clear, repetition 2, take 1")).to_be_visible()
+    assert [row["verdict"] for row in rows_of(export(page, "Tidy CSV"))] == ["kept", "", "kept"]
+
+
+def test_deleting_a_speaker_says_that_their_model_goes_too(site, study, open_page):
+    speaker = site.add(f"studies/{study}/speakers", name="Speaker 1")["id"]
+    model = Model(study=study, state="ready", tokens=9, speaker_ids=[speaker])
+    STUDIES.change(site.service.store, study, {"model": MODELS.add(site.service.store, model).id})
+    page = open_page(f"/study/{study}/speakers")
+    press(page, "Delete Speaker 1")
+    expect(page.get_by_role("dialog")).to_contain_text("1 model trained on this voice. The study")
+    press(page, "Delete for good")
+    follow(page, "Model")
+    expect(page.get_by_text("This study uses the shipped model")).to_be_visible()
+
+
 def test_the_review_of_a_reading_opens_at_its_first_error(site, open_page, passage, read_aloud):
     stream = site.stream(read_aloud, mode="reading", text=passage)
     for index, label in enumerate(["correct", "correct", "missed"]):
@@ -97,7 +178,7 @@ def test_a_retrained_model_is_scored_before_it_is_used(site, study, open_page):
             labels = {"tone": int(syllable[-1]), "vowel": syllable[-2], "gender": voice}
             site.http.put(f"streams/{stream}/tokens/{index}/correction", json=labels)
     page = open_page(f"/study/{study}/model")
-    press(page, "Retrain from the corrections")
+    page.get_by_role("button", name="Retrain from the corrections").dblclick()
     follow(page, "Plots")
     expect(page.locator(".chart svg")).to_have_count(3)
     inspect(page, "plots")
@@ -106,6 +187,8 @@ def test_a_retrained_model_is_scored_before_it_is_used(site, study, open_page):
     assert "%" in page.get_by_role("main").inner_text()
     inspect(page, "models")
     assert site.get(f"studies/{study}")["model"] is None
+    assert len(site.get(f"studies/{study}/models")["items"]) == 1
+    expect(page.get_by_role("alert")).to_have_count(0)
     press(page, "Switch to this model")
     expect(page.get_by_text("In use")).to_be_visible()
     assert site.get(f"studies/{study}")["model"]

@@ -80,6 +80,15 @@ def test_praat_shows_each_tokens_labels(seen_by_praat, spoken):
     assert tiers["prompt"] == ["0 0.5 衣"]
 
 
+def test_praat_shows_rejected_takes_apart(seen_by_praat, spoken):
+    turn = {"prompt": {"text": "衣"}, "style": "clear", "repetition": 2}
+    takes = {0: turn | {"verdict": "kept"}, 1: turn | {"verdict": "mismatch"}}
+    tiers = seen_by_praat(Recording("a", spoken, takes=takes))
+    assert (tiers["tone"], tiers["rejected"]) == (["0 0.5 1", "1.625 2.125 4"], ["1 1.5 u3"])
+    assert tiers["verdict"] == ["0 0.5 kept", "1 1.5 mismatch"]
+    assert (tiers["style"][0], tiers["repetition"][0]) == ("0 0.5 clear", "0 0.5 2")
+
+
 def test_praat_shows_a_reading_with_each_words_last_label(seen_by_praat, read_aloud):
     assert seen_by_praat(Recording("a", read_aloud)) == {
         "sentence": ['0.5 1.5 "Run, <Sam>!"'],

@@ -28,7 +28,10 @@ def fill_every_table(store, api):
     api.put(f"/v1/streams/{stream}/tokens/0/take", json=TAKE)
     api.delete(f"/v1/streams/{put(store, reading_events())}")
     api.post("/v1/studies/default/passages", json={"title": "Pond", "text": "Go."})
-    api.post("/v1/studies/default/scripts", json={"title": "Tones", "prompts": [PROMPT]})
+    script = api.post("/v1/studies/default/scripts", json={"title": "Tones", "prompts": [PROMPT]})
+    plan = {"script": script.json()["id"], "speaker": "李明"}
+    run = api.post("/v1/studies/default/runs", json=plan).json()["id"]
+    api.put(f"/v1/streams/{stream}/cue", json={"run": run, "showing": None})
     live = numbered([opening()])
     journal.write(store, [journal.Write(live[0].stream, 0, journal.Opening(), live, [], b"state")])
     recorders.report(store, "pi", True, {"spooled": 0})

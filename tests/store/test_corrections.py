@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from support.stored import TAKE, bearer, noise, numbered, put, reading_events, token_events
+from tonelark.events import Confidence
 from tonelark.learn.tokens.index import read_index
 from tonelark.store import journal, keys, schema
 from tonelark.store.streams import STREAMS
@@ -53,6 +54,8 @@ def test_impossible_corrections_are_refused(sqlite_store, sqlite_api):
     for index, given, status in [
         (1, {"start": 2}, 400),
         (1, {"end": 9}, 400),
+        (1, {"end": 2.3}, 400),
+        (1, {"start": 0.25}, 400),
         (1, {"tones": 2}, 422),
         (7, {}, 404),
     ]:
@@ -109,8 +112,9 @@ def test_a_retake_is_numbered_and_overwrites_nothing(store, api):
     takes = [token["take"] for token in api.get(f"{stream}/tokens").json()]
     assert [take["take"] for take in takes] == [1, 1, 2]
     assert [take["verdict"] for take in takes] == ["clipped", "kept", "kept"]
-    exported = rows(api.get(f"{stream}/export?format=csv"))
+    exported = rows(api.get(f"{stream}/export?format=csv&rejected=true"))
     assert [row["prompt"] + row["take"] for row in exported] == ["妈1", "妈1", "妈2"]
+    assert [row["index"] for row in rows(api.get(f"{stream}/export?format=csv"))] == ["1", "2"]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +122,19 @@ def test_a_retake_is_numbered_and_overwrites_nothing(store, api):
     [
         ({}, {}, {}, "kept"),
         ({"clipped": True, "review": True}, {"tone": 2}, {}, "clipped"),
-        ({"review": True}, {"tone": 2}, {}, "unsure"),
+        ({"review": True, "confidence": Confidence(0.4, 0.9, 0.9)}, {"tone": 2}, {}, "unsure"),
+        ({"review": True, "confidence": Confidence(0.9, 0.9, 0.4)}, {}, {}, "kept"),
+        ({"review": True, "confidence": Confidence(0.7, 0.7, 0.7)}, {}, {}, "kept"),
+        (
+            {"review": True, "confidence": Confidence(0.9, 0.4, 0.9)},
+            {},
+            {"compare": ["tone"]},
+            "kept",
+        ),
+        ({"review": True, "confidence": Confidence(0.4, 0.9, 0.9)}, {"tone": None}, {}, "kept"),
+        ({}, {}, {"breaks": [0.5]}, "cut"),
+        ({}, {}, {"breaks": [0.76]}, "cut"),
+        ({}, {}, {"breaks": [0.1, 0.9]}, "kept"),
         ({}, {"tone": 2}, {}, "mismatch"),
         ({"tone": "1"}, {}, {}, "kept"),
         ({"tone": 4}, {"tone": None}, {}, "kept"),
@@ -135,6 +151,35 @@ def test_the_service_judges_a_take(sqlite_store, sqlite_api, heard, prompt, give
     take = sqlite_api.put(f"{tokens}/0/take", json=turn).json()
     assert (take["verdict"], take["take"]) == (verdict, 1)
     assert sqlite_api.get(tokens).json()[0]["take"] == take
+
+
+@pytest.mark.parametrize(
+    ("prompt", "given", "correction", "verdict"),
+    [
+        ({"tone": 2}, {}, {"tone": 2}, "kept"),
+        ({"tone": 2}, {}, {}, "mismatch"),
+        ({"tone": 2, "vowel": "i"}, {"compare": ["tone"]}, {"tone": 2}, "kept"),
+        ({}, {}, {"tone": 2}, "mismatch"),
+        ({}, {"verdict": "redone"}, {}, "redone"),
+        ({}, {"verdict": "unsure"}, {}, "unsure"),
+    ],
+)
+def test_a_verdict_follows_a_correction(
+    sqlite_store, sqlite_api, prompt, given, correction, verdict
+):
+    token = f"/v1/streams/{put(sqlite_store, token_events())}/tokens/0"
+    turn = TAKE | {"prompt": TAKE["prompt"] | prompt, "verdict": None} | given
+    first = sqlite_api.put(f"{token}/take", json=turn).json()
+    corrected = sqlite_api.put(f"{token}/correction", json=correction).json()
+    assert corrected["token"]["take"]["verdict"] == verdict
+    assert sqlite_api.delete(f"{token}/correction").json()["token"]["take"] == first
+
+
+def test_a_token_cannot_be_restored_under_one_that_took_its_place(sqlite_store, sqlite_api):
+    tokens = f"/v1/streams/{put(sqlite_store, token_events())}/tokens"
+    sqlite_api.put(f"{tokens}/1/correction", json={"discarded": True})
+    sqlite_api.put(f"{tokens}/0/correction", json={"end": 1.75}).raise_for_status()
+    assert "overlap token 1" in sqlite_api.delete(f"{tokens}/1/correction").json()["message"]
 
 
 def test_a_take_of_no_token_cannot_be_judged(sqlite_store, sqlite_api):

@@ -8,6 +8,7 @@ from support.stored import api_client, bearer, contents, noise, put, reading_eve
 from tonelark.store import keys, recorders
 from tonelark.store.database import Store
 from tonelark.store.models import MODELS, Model
+from tonelark.store.runs import Run, begin
 from tonelark.store.streams import STREAMS
 from tonelark.store.studies import PASSAGES, PROMPT_LISTS, STUDIES, Passage, PromptList, Study
 
@@ -34,7 +35,9 @@ class School:
         put(store, reading_events(PRIVATE), study=study)
         keys.issue(store, key := keys.Key(name=PRIVATE, role="view", study=study))
         recorders.assign(store, PRIVATE, study)
+        run = Run(study=study, speaker=PRIVATE, title=PRIVATE, compare=[], keep_audio=False)
         self.ids = {
+            "runs": begin(store, run, []).id,
             "studies": study,
             "streams": stream,
             "speakers": STREAMS.get(store, stream).speaker_id,

@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import numpy as np
@@ -69,6 +70,14 @@ def test_a_worker_on_another_machine_gets_the_model_but_another_study_does_not(
         models.keep(one, model.id, tmp_path / "trained", {}, "")
         assert (models.folder_for(two, "default", model.id) / "model.json").read_text() == "{}"
         assert models.folder_for(two, "another", model.id) is None
+
+
+def test_requests_that_come_together_start_one_training(store):
+    fresh = [Model(study="default", tokens=1, speaker_ids=[]) for _ in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        tries = [pool.submit(models.begin, store, model) for model in fresh]
+    assert [each.exception().code for each in tries if each.exception()] == ["conflict"] * 7
+    assert len(MODELS.some(store)) == 1
 
 
 def test_a_training_whose_worker_died_is_given_up(sqlite_store):

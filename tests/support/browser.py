@@ -143,10 +143,12 @@ def follow(page, name):
     page.get_by_role("link", name=name, exact=True).click()
 
 
-def export(page, name):
+def export(page, name, rejected=False):
     """The file that the Export dialog gives for the format with this name."""
     press(page, "Export")
     page.get_by_label(name).check()
+    if rejected:
+        page.get_by_label("Include rejected takes").check()
     with page.expect_download() as download:
         press(page, "Download")
     return Path(download.value.path())

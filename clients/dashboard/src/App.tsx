@@ -16,6 +16,7 @@ import { identity, signOut, studies } from "./server/identity";
 import type { Study } from "./server/types";
 import { Sessions } from "./studies/Sessions";
 import { StudyPage } from "./studies/StudyPage";
+import { Plan } from "./studio/Plan";
 import { SpeakerWindow } from "./studio/SpeakerScreen";
 import { Studio } from "./studio/Studio";
 import { complain, confirm, Overlays } from "./ui/overlays";
@@ -52,7 +53,10 @@ function Pages() {
     <Switch>
       <Route path="/speaker" component={SpeakerWindow} />
       <Route path="/studio/:id/:list">
-        {({ id, list }) => inStudy(id, (study) => <Studio study={study} listId={list} />)}
+        {({ id, list }) => inStudy(id, (study) => <Plan study={study} listId={list} />)}
+      </Route>
+      <Route path="/run/:id/:run">
+        {({ id, run }) => inStudy(id, (study) => <Studio key={run} study={study} runId={run} />)}
       </Route>
       <Route path="/read/:id">
         {({ id }) => inStudy(id, (study) => <ReadHere study={study} />)}

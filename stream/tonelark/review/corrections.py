@@ -1,10 +1,12 @@
 """What a correction means: which fields it sets, and how it joins an earlier one."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 from tonelark.errors import TonelarkError
 from tonelark.events import Miscue, Token, Word, WordLabel
+from tonelark.languages import Language
 from tonelark.reading.words.scoring import ERROR_LABELS, LABEL_OF, MISCUE_OF
 from tonelark.review.fields import Count, Fields, Name, Seconds
 from tonelark.review.recording import Kind, Recording
@@ -33,6 +35,16 @@ class TokenCorrection(Correction):
     def applied_to(self, earlier: dict[str, Any]) -> dict[str, Any]:
         typed = {} if self.tone is None else {"tone": tone_label(str(self.tone))}
         return super().applied_to(earlier) | typed
+
+    def spelled(self, vowels: Collection[object], spoken: Language) -> "TokenCorrection":
+        """Reads `ü` as its label, and `u3` as a vowel and a tone, unless they are in `vowels`."""
+        if self.vowel is None or self.vowel in vowels:
+            return self
+        typed = spoken.read_syllable(self.vowel)
+        if not typed or typed.letters != typed.vowel:
+            return self
+        tone = {"tone": typed.tone} if typed.tone and self.tone is None else {}
+        return self.model_copy(update={"vowel": typed.vowel, **tone})
 
 
 class WordCorrection(Correction):
@@ -66,11 +78,33 @@ def corrected(
     earlier = dict(standing.pop((kind, index), {}))
     if correction is not None:
         standing[kind, index] = correction.applied_to(earlier)
+    overrun = _overrun(recording, kind, index)
     recording = replace(recording, corrections=standing)
     item = recording.token(index) if kind == "token" else recording.word(index)
     if correction is not None and correction.model_fields_set & {"start", "end"}:
         _check_times(item.now, recording)
+    for name, seconds in _overrun(recording, kind, index).items():
+        if seconds > overrun.get(name, 0):
+            raise TonelarkError(
+                "bad_correction", f"That would overlap {name}. Move its boundary first."
+            )
     return recording
+
+
+def _overrun(recording: Recording, kind: Kind, index: int) -> dict[str, float]:
+    """The seconds that an item shares with each of the others. A tier has no room for both."""
+    items = recording.tokens if kind == "token" else recording.words
+    spans = {
+        item.now.index: (item.now.start, item.now.end)
+        for item in items
+        if item.now.start is not None and item.now.end is not None
+    }
+    start, end = spans.pop(index, (0, 0))
+    return {
+        f"{kind} {other + 1} ({first:g} to {last:g} s)": min(end, last) - max(start, first)
+        for other, (first, last) in spans.items()
+        if first < end and start < last
+    }
 
 
 def _check_times(item: Token | Word, recording: Recording) -> None:

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from tonelark.events import Miscue, Token, Word, WordLabel
 from tonelark.review.recording import Recording, Reviewed
-from tonelark.review.takes import Take
+from tonelark.review.takes import Take, is_doubtful, take_of
 
 
 class TokenAnswer(BaseModel, from_attributes=True):
@@ -31,6 +31,8 @@ class TokenItem(BaseModel, extra="allow"):
     model: TokenAnswer
     checked: bool
     discarded: bool
+    doubtful: bool
+    """Whether a person should listen, or had to before it was `checked`."""
     take: Take | None
     speaker: str | None
 
@@ -44,8 +46,12 @@ class WordItem(BaseModel, extra="allow"):
 
 
 def token_item(recording: Recording, token: Reviewed[Token], speaker: str | None) -> TokenItem:
-    take = recording.takes.get(token.now.index)
-    added = {"discarded": token.discarded, "take": take, "speaker": speaker}
+    added = {
+        "discarded": token.discarded,
+        "doubtful": is_doubtful(recording, token),
+        "take": take_of(recording, token) or None,
+        "speaker": speaker,
+    }
     return TokenItem(**msgspec.to_builtins(token.now) | _common(token) | added)
 
 

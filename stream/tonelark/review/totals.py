@@ -9,6 +9,7 @@ from tonelark.events import Summary
 from tonelark.languages import LANGUAGES
 from tonelark.reading.words.scoring import total
 from tonelark.review.recording import Recording
+from tonelark.review.takes import is_to_check
 from tonelark.tokens.totals import token_totals
 
 _ENVELOPE = ("type", "stream", "seq")
@@ -31,6 +32,8 @@ def totals_of(recording: Recording, grade: int | None, season: str | None) -> To
     corrected = {kind for kind, _ in recording.corrections}
     if "token" in corrected:
         totals |= token_totals(token.now for token in recording.tokens)
+    if recording.takes:
+        totals["review"] = sum(is_to_check(recording, token) for token in recording.tokens)
     if "word" in corrected:
         totals |= _word_totals(recording, summary, grade, season)
     return totals

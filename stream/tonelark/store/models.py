@@ -12,12 +12,14 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, computed_field
 from sqlalchemy import select
 
+from tonelark.errors import TonelarkError
 from tonelark.events import Mode
 from tonelark.store.database import Store
 from tonelark.store.records import Records
-from tonelark.store.schema import models, new_id, now, studies
+from tonelark.store.schema import DEFAULT_STUDY, models, new_id, now, studies
 
 LONGEST_TRAINING = timedelta(minutes=30)
+MAX_TRAININGS = 2
 
 
 class Model(BaseModel):
@@ -44,6 +46,17 @@ MODELS = Records("model", Model, models, ("created_at", "id"), newest_first=True
 def workspace(store: Store, model: str) -> Path:
     """This machine's files for a model: its copy, or its clips while it trains."""
     return store.data / "models" / model
+
+
+def begin(store: Store, model: Model) -> None:
+    """Adds a model in training, unless its study has one or the service is busy with others."""
+    with store.writing() as db:
+        # A row that is always there, so that requests to any worker take turns.
+        db.execute(select(studies.c.id).filter_by(id=DEFAULT_STUDY).with_for_update(key_share=True))
+        busy = db.scalars(select(models.c.study).filter_by(state="training")).all()
+        if len(busy) >= MAX_TRAININGS or model.study in busy:
+            raise TonelarkError("conflict", "A model is being trained. Try again when it is done.")
+        db.execute(models.insert().values(model.model_dump(exclude_computed_fields=True)))
 
 
 def keep(store: Store, model: str, folder: Path, scores: dict[str, Any], message: str) -> None:

@@ -12,19 +12,19 @@ from sqlalchemy import Connection, select
 
 from tonelark.events import Message, Summary, decode_event
 from tonelark.review.recording import Recording
-from tonelark.review.takes import numbered
+from tonelark.review.takes import Showing, numbered
 from tonelark.store.audio import KeptAudio
 from tonelark.store.database import Store
-from tonelark.store.schema import corrections, events, takes
+from tonelark.store.schema import corrections, cues, events, takes
 from tonelark.store.streams import STREAMS, Stream, StreamFilter
 
 _STREAMS_AT_ONCE = 25
-_TOKEN_EVENTS = ("stream_start", "token")
+_TOKEN_EVENTS = ("stream_start", "token", "summary")
 _EVENTS_NEEDED = {
     "contours": _TOKEN_EVENTS,
     "wav": _TOKEN_EVENTS,
     "audio": ("stream_start",),
-    "csv": (*_TOKEN_EVENTS, "word", "sentence", "summary"),
+    "csv": (*_TOKEN_EVENTS, "word", "sentence"),
     "class": ("stream_start", "summary", "skill", "warning", "error"),
 }
 
@@ -52,7 +52,7 @@ def file_name(stream: Stream) -> str:
 
 
 def load(db: Connection, streams: Sequence[str], types: Collection[str] = ()) -> list[Recording]:
-    """Each stream's events, corrections and takes, in three queries for all of them."""
+    """Each stream's events, corrections and takes, in four queries for all of them."""
     found: dict[str, list[Message]] = defaultdict(list)
     query = select(*events.c["stream", "body"]).where(events.c.stream.in_(streams))
     if types:
@@ -65,6 +65,9 @@ def load(db: Connection, streams: Sequence[str], types: Collection[str] = ()) ->
     taken: dict[str, dict[int, Any]] = defaultdict(dict)
     for take in map(dict, db.execute(select(takes).where(takes.c.stream.in_(streams))).mappings()):
         taken[take.pop("stream")][take.pop("index")] = take
+    last_shown = select(*cues.c["stream", "showing"]).where(cues.c.stream.in_(streams))
+    for stream, showing in db.execute(last_shown.where(cues.c.showing.is_not(None))).all():
+        taken[stream] = Showing(**showing).answer(Recording(stream, found[stream])) | taken[stream]
     return [Recording(id, found[id], corrected[id], numbered(taken[id])) for id in streams]
 
 

@@ -1,22 +1,23 @@
 """Stores what people add to a stream, and keeps its totals in step."""
 
+from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, Table, literal, select, union
 
 from tonelark.errors import TonelarkError
 from tonelark.review.corrections import Correction, corrected
 from tonelark.review.recording import Kind, Recording
-from tonelark.review.takes import Take, TakeFields, numbered
+from tonelark.review.takes import Showing, Take, TakeFields, numbered, take_of
 from tonelark.review.totals import Totals, totals_of
 from tonelark.store.database import Store, upsert
 from tonelark.store.recordings import load
-from tonelark.store.schema import corrections, now, streams, takes
+from tonelark.store.schema import corrections, cues, now, streams, takes
 
 
 def reviewed(store: Store, stream: str, kind: Kind) -> Recording:
     with store.reading() as db:
-        return load(db, [stream], [kind])[0]
+        return load(db, [stream], ("summary", kind))[0]
 
 
 def correct(
@@ -44,13 +45,26 @@ def note_take(store: Store, stream: str, index: int, given: TakeFields) -> Take:
         recording = _locked(db, stream, "token")
         take = given.judged(recording, index)
         _put(db, takes, {"stream": stream, "index": index}, **take)
-    return Take(**numbered({**recording.takes, index: take})[index])
+        recording = replace(recording, takes=numbered({**recording.takes, index: take}))
+        _save_totals(db, stream, recording)
+    return Take(**take_of(recording, recording.token(index)))
+
+
+def note_cue(store: Store, stream: str, run: str, showing: Showing | None) -> None:
+    with store.writing() as db:
+        ended = _locked(db, stream).summary
+        _put(db, cues, {"stream": stream}, run=run, showing=showing and showing.model_dump())
+        if ended:
+            close_totals(db, stream)
 
 
 def close_totals(db: Connection, stream: str) -> None:
-    """For a stream that has just ended. It may have been corrected while it was live."""
-    kind = db.scalar(select(corrections.c.type).where(corrections.c.stream == stream).limit(1))
-    _save_totals(db, stream, load(db, [stream], ("summary", kind or "summary"))[0])
+    """For a stream that has ended. It may have had takes or corrections while it was live."""
+    noted = union(
+        select(corrections.c.type).filter_by(stream=stream),
+        *(select(literal("token")).where(table.c.stream == stream) for table in (takes, cues)),
+    )
+    _save_totals(db, stream, load(db, [stream], ("summary", *db.scalars(noted)))[0])
 
 
 def _save_totals(db: Connection, stream: str, recording: Recording) -> Totals | None:
@@ -60,10 +74,10 @@ def _save_totals(db: Connection, stream: str, recording: Recording) -> Totals | 
     return totals
 
 
-def _locked(db: Connection, stream: str, kind: Kind) -> Recording:
+def _locked(db: Connection, stream: str, *kinds: Kind) -> Recording:
     if not db.scalar(select(streams.c.id).where(streams.c.id == stream).with_for_update()):
         raise TonelarkError("not_found", "This stream has been deleted.")
-    return load(db, [stream], ("summary", kind))[0]
+    return load(db, [stream], ("summary", *kinds))[0]
 
 
 def _put(db: Connection, table: Table, place: dict[str, Any], **values: Any) -> None:

@@ -203,6 +203,31 @@ takes = Table(
     Column("repetition", Integer, nullable=False),
     Column("style", Words),
     Column("verdict", Text, nullable=False),
+    # Null where it was not recorded.
+    Column("compare", Json),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    _id(),
+    _owner("study", "studies", nullable=False),
+    _owner("speaker_id", "speakers", nullable=False),
+    Column("title", Words, nullable=False),
+    Column("turns", Json, nullable=False),
+    Column("compare", Json, nullable=False),
+    Column("keep_audio", Boolean, nullable=False),
+    Column("skipped", Json, nullable=False),
+    Column("created_at", Moment, nullable=False),
+)
+
+# A stream's run, and the last prompt that its speaker was shown.
+cues = Table(
+    "cues",
+    metadata,
+    _owner("stream", "streams", primary_key=True),
+    Column("run", Words, ForeignKey("runs.id", ondelete="SET NULL"), index=True),
+    Column("showing", Json),
 )
 
 # Only random ids, so that a recorder's late events cannot bring a deleted stream back.

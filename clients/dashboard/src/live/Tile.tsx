@@ -124,7 +124,7 @@ function Speaker({ stream, size }: Props) {
               Sounds {last.gender === "child" ? "like a child" : last.gender}
             </span>
           )}
-          <small>{stream.reviewCount} to check</small>
+          <small>{stream.reviewCount} unsure</small>
         </p>
       </div>
       <ol class="chips">

@@ -1,6 +1,5 @@
 import { ChartSpline } from "lucide-preact";
 import { useMemo } from "preact/hooks";
-import { doubtful } from "../review/doubts";
 import { api } from "../server/api";
 import type { StoredToken, Study } from "../server/types";
 import { count } from "../ui/format";
@@ -8,11 +7,12 @@ import { Loaded, useLoad } from "../ui/load";
 import { Empty } from "../ui/parts";
 import { TokenPlots } from "./TokenPlots";
 
+function isSound({ discarded, take, checked, doubtful }: StoredToken): boolean {
+  return !discarded && (take ? take.verdict === "kept" : checked || !doubtful);
+}
+
 export function StoredPlots({ tokens }: { tokens: StoredToken[] }) {
-  const sound = useMemo(() => {
-    const doubts = new Set(doubtful(tokens));
-    return tokens.filter((token) => !token.discarded && (token.checked || !doubts.has(token)));
-  }, [tokens]);
+  const sound = useMemo(() => tokens.filter(isSound), [tokens]);
   if (!sound.length) {
     return (
       <Empty icon={ChartSpline} title="Nothing to plot yet">
@@ -25,7 +25,9 @@ export function StoredPlots({ tokens }: { tokens: StoredToken[] }) {
     <>
       <TokenPlots tokens={sound} />
       {left > 0 && (
-        <small>Left out: {count(left, "token")}, discarded or doubtful and not yet checked.</small>
+        <small>
+          Left out: {count(left, "token")}, discarded, rejected, or doubtful and not yet checked.
+        </small>
       )}
     </>
   );

@@ -4,13 +4,12 @@ import { StoredPlots } from "../plots/StoredPlots";
 import { TokenChip } from "../plots/TokenChip";
 import { api } from "../server/api";
 import { isAdmin, studies } from "../server/identity";
-import type { StoredToken, Stream, Target, Totals } from "../server/types";
-import { count, figure, labelOf, sureness } from "../ui/format";
+import type { StoredToken, Stream, Take, Target, Totals } from "../server/types";
+import { count, figure, labelOf, sureness, VERDICTS } from "../ui/format";
 import { Select } from "../ui/forms";
 import { useKeys } from "../ui/keyboard";
 import { Button, Card } from "../ui/parts";
 import { useCorrections } from "./corrections";
-import { doubtful } from "./doubts";
 import { Controls, focusField, Item, Listener, TypedInput } from "./parts";
 
 interface Props {
@@ -20,9 +19,21 @@ interface Props {
   onTotals: (totals: Totals | null) => void;
 }
 
+const GROUPS = ["Listen to these first", "Rejected takes", "The rest"];
+
+function groupOf({ take, doubtful }: StoredToken): number {
+  if (take && take.verdict !== "kept") return 1;
+  return doubtful ? 0 : 2;
+}
+
+function turnOf({ style, repetition, take }: Take): string {
+  return [style, `repetition ${repetition}`, `take ${take}`].filter(Boolean).join(", ");
+}
+
 export function TokenReview({ stream, tokens, labels, onTotals }: Props) {
-  const doubts = useMemo(() => doubtful(tokens), [tokens]);
-  const ordered = useMemo(() => [...new Set([...doubts, ...tokens])], [doubts]);
+  // As they were loaded, so that a corrected token does not jump to another group.
+  const ordered = useMemo(() => [...tokens].sort((a, b) => groupOf(a) - groupOf(b)), [tokens]);
+  const groups = ordered.map(groupOf);
   const review = useCorrections(api.tokens, stream.id, ordered, onTotals);
   const { items, place, correct } = review;
   const token = items[place] as StoredToken;
@@ -37,8 +48,7 @@ export function TokenReview({ stream, tokens, labels, onTotals }: Props) {
     x: discard,
   });
 
-  const first = items.slice(0, doubts.length);
-  const list = (from: number, to?: number) => (
+  const list = (from: number, to: number) => (
     <div class="tokens">
       {items.slice(from, to).map((each, at) => (
         <Item
@@ -52,6 +62,11 @@ export function TokenReview({ stream, tokens, labels, onTotals }: Props) {
             {each.take && <span lang={language}> · {each.take.prompt.text}</span>}
           </small>
           <TokenChip token={each} />
+          {each.take && (
+            <span class="turn">
+              {VERDICTS[each.take.verdict]} · {each.take.style} #{each.take.repetition}
+            </span>
+          )}
           {each.checked && (
             <Check
               role="img"
@@ -68,22 +83,19 @@ export function TokenReview({ stream, tokens, labels, onTotals }: Props) {
     <>
       <div class="review">
         <div class="stack">
-          {first.length > 0 && (
-            <Card
-              title="Listen to these first"
-              actions={`${first.filter(({ checked }) => checked).length} of ${first.length} checked`}
-            >
-              {list(0, first.length)}
-            </Card>
-          )}
-          {items.length > first.length && (
-            <Card
-              title={first.length ? "The rest" : "Tokens"}
-              actions={count(items.length - first.length, "token")}
-            >
-              {list(first.length)}
-            </Card>
-          )}
+          {[...new Set(groups)].map((group, _, shown) => {
+            const [from, to] = [groups.indexOf(group), groups.lastIndexOf(group) + 1];
+            const left = items.slice(from, to).filter((each) => each.doubtful && !each.checked);
+            return (
+              <Card
+                key={group}
+                title={(shown[0] !== 2 && GROUPS[group]) || "Tokens"}
+                actions={`${count(to - from, "token")}${left.length ? `, ${left.length} to check` : ""}`}
+              >
+                {list(from, to)}
+              </Card>
+            );
+          })}
           <small>
             <kbd>←</kbd> <kbd>→</kbd> move between tokens and play them. Drag an edge of the shaded
             part to move a boundary.
@@ -94,6 +106,11 @@ export function TokenReview({ stream, tokens, labels, onTotals }: Props) {
             title={`Token ${token.index + 1}: ${labelOf(token)}`}
             actions={take && <span class="badge">Prompt: {take.prompt.text}</span>}
           >
+            {take && (
+              <small>
+                {VERDICTS[take.verdict]}: {turnOf(take)}.
+              </small>
+            )}
             <Listener
               stream={stream}
               span={token}
@@ -139,7 +156,7 @@ export function TokenReview({ stream, tokens, labels, onTotals }: Props) {
               {sureness(confidence.vowel)}), {model.gender} ({sureness(confidence.gender)}). F1{" "}
               {figure(token.f1)} Hz, F2 {figure(token.f2)} Hz.{token.clipped && " It is clipped."}
             </small>
-            <Controls checked={token.checked} keys={review.keys}>
+            <Controls checked={token.checked} unsaved={review.unsaved} keys={review.keys}>
               <Button icon={Trash2} look="quiet" onClick={discard}>
                 {token.discarded ? "Restore" : "Discard"} <kbd>X</kbd>
               </Button>

@@ -111,7 +111,7 @@ export function WordReview({ stream, opening, words, onTotals }: Props) {
           <small>
             The model heard it as {word.model.label} ({sureness(word.confidence)} sure).
           </small>
-          <Controls checked={word.checked} keys={review.keys} />
+          <Controls checked={word.checked} unsaved={review.unsaved} keys={review.keys} />
         </Card>
       </div>
     </div>

@@ -1,9 +1,11 @@
-import { useSignal } from "@preact/signals";
-import { useRef } from "preact/hooks";
+import { useComputed, useSignal } from "@preact/signals";
+import { useMemo } from "preact/hooks";
 import type { Corrected } from "../server/api";
+import { Backlog } from "../server/backlog";
+import { Problem, persist } from "../server/http";
 import { isAdmin } from "../server/identity";
 import type { Totals } from "../server/types";
-import { complain } from "../ui/overlays";
+import { complain, confirm } from "../ui/overlays";
 
 /** A stream's tokens or words under review: which is selected, and the way to correct it. */
 export function useCorrections<T extends { index: number }>(
@@ -13,27 +15,46 @@ export function useCorrections<T extends { index: number }>(
   onTotals: (totals: Totals | null) => void,
   first = 0,
 ) {
-  const items = useSignal(loaded);
+  const stored = useSignal(loaded);
+  /** Shown at once, so that the next key acts on what the person sees, even offline. */
+  const unsent = useSignal<Partial<T>[]>([]);
+  const items = useComputed<T[]>(() =>
+    stored.value.map((item) => {
+      const changes = unsent.value.filter(({ index }) => index === item.index);
+      return changes.length ? Object.assign({}, item, ...changes) : item;
+    }),
+  );
   const place = useSignal(first);
   /** Counts the times that a person asked to hear the selection. */
   const plays = useSignal(0);
-  const sending = useRef(Promise.resolve());
+  const backlog = useMemo(() => new Backlog(complain), []);
 
   function select(to: number) {
     place.value = Math.max(0, Math.min(items.value.length - 1, to));
     plays.value++;
   }
 
-  /** One request at a time, so that quick keys are stored in the order they were pressed. */
   function correct(fields: Partial<T> | null) {
     const index = items.value[place.value]?.index;
-    if (index === undefined || !isAdmin.value) return;
-    sending.current = sending.current
-      .then(() => route.correct(stream, index, fields))
-      .then(({ item, totals }) => {
-        items.value = items.value.map((each) => (each.index === index ? item : each));
+    if (index !== undefined && isAdmin.value) send(index, fields);
+  }
+
+  function send(index: number, fields: Partial<T> | null, newVowel = false) {
+    unsent.value = [...unsent.value, { ...fields, index } as Partial<T>];
+    backlog.add(async () => {
+      try {
+        const { item, totals } = await persist(() =>
+          route.correct(stream, index, fields, newVowel),
+        );
+        stored.value = stored.value.map((each) => (each.index === index ? item : each));
         onTotals(totals);
-      }, complain);
+      } catch (error) {
+        if (!(error instanceof Problem && error.code === "new_vowel")) throw error;
+        confirm("Add a new vowel", error.message, async () => send(index, fields, true));
+      } finally {
+        unsent.value = unsent.value.slice(1);
+      }
+    });
   }
 
   const step = (by: number) => () => select(place.value + by);
@@ -52,6 +73,7 @@ export function useCorrections<T extends { index: number }>(
     items: items.value,
     place: place.value,
     plays: plays.value,
+    unsaved: backlog.size.value,
     select,
     correct,
     keys,

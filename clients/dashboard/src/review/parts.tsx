@@ -2,8 +2,10 @@
 
 import { Check, Play, Undo2 } from "lucide-preact";
 import { useEffect, useRef } from "preact/hooks";
+import { reachable } from "../server/http";
 import { isAdmin } from "../server/identity";
 import type { Span } from "../server/types";
+import { count } from "../ui/format";
 import { Input } from "../ui/forms";
 import { useLoad } from "../ui/load";
 import { Button, Notice, type Parent } from "../ui/parts";
@@ -21,7 +23,7 @@ export function Item({ selected, label, ...rest }: ItemProps) {
   const button = useRef<HTMLButtonElement>(null);
   const wasSelected = useRef(selected);
   useEffect(() => {
-    // The focus follows the selection, unless it is on one of the selection's own controls.
+    // The focus follows the selection, unless a person has tabbed to one of its controls.
     const picked = selected && !wasSelected.current;
     if (picked && !document.activeElement?.closest(".inspector")) button.current?.focus();
     wasSelected.current = selected;
@@ -78,10 +80,11 @@ export function Listener(props: ClipProps) {
 
 interface ControlsProps extends Parent {
   checked: boolean;
+  unsaved: number;
   keys: Record<" " | "Enter" | "u", () => void>;
 }
 
-export function Controls({ checked, keys, children }: ControlsProps) {
+export function Controls({ checked, unsaved, keys, children }: ControlsProps) {
   return (
     <div class="actions">
       <Button icon={Play} onClick={keys[" "]}>
@@ -97,6 +100,11 @@ export function Controls({ checked, keys, children }: ControlsProps) {
             Undo <kbd>U</kbd>
           </Button>
         </>
+      )}
+      {unsaved > 0 && !reachable.value && (
+        <Notice kind="warning">
+          {count(unsaved, "correction")} not saved yet. Keep this page open.
+        </Notice>
       )}
     </div>
   );
@@ -121,7 +129,6 @@ export function TypedInput(props: {
       onChange={(event) => onType(event.currentTarget.value.trim())}
       onKeyDown={({ key, currentTarget }) => {
         if (key === "Escape") currentTarget.value = value;
-        if (key === "Escape" || key === "Enter") currentTarget.blur();
       }}
     />
   );

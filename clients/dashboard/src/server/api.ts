@@ -18,10 +18,10 @@ function owned<T>(name: string) {
 function corrected<T>(name: "token" | "word") {
   return {
     list: (stream: string) => get<T[]>(`streams/${stream}/${name}s`),
-    async correct(stream: string, index: number, fields: Partial<T> | null) {
+    async correct(stream: string, index: number, fields: Partial<T> | null, newVowel = false) {
       const answer = await send<Record<typeof name, T> & { totals: R.Totals | null }>(
         fields ? "PUT" : "DELETE",
-        `streams/${stream}/${name}s/${index}/correction`,
+        `streams/${stream}/${name}s/${index}/correction?new_vowel=${newVowel}`,
         fields ?? undefined,
       );
       return { item: answer[name], totals: answer.totals };
@@ -30,6 +30,8 @@ function corrected<T>(name: "token" | "word") {
 }
 
 export type Corrected<T> = ReturnType<typeof corrected<T>>;
+
+type Asked = R.Turn & Pick<R.Run, "compare">;
 
 export const api = {
   identity: {
@@ -71,7 +73,11 @@ export const api = {
     ...owned<R.PromptList>("scripts"),
     parse: (file: Blob, language: string) =>
       send<R.PromptPreview>("POST", `prompt-preview?language=${language}`, file),
-    schedule: (id: string, query: Query) => get<R.Prompt[]>(`scripts/${id}/schedule`, query),
+  },
+  runs: {
+    ...owned<R.Run>("runs"),
+    begin: (study: string, plan: object) => send<R.Run>("POST", `studies/${study}/runs`, plan),
+    progress: (id: string) => get<R.RunProgress>(`runs/${id}`),
   },
   models: owned<R.Model>("models"),
   streams: {
@@ -82,11 +88,10 @@ export const api = {
     events: (id: string, query?: Query) => get<R.StreamEvent[]>(`streams/${id}/events`, query),
     audio: (id: string, start: number, end: number) =>
       address(`streams/${id}/audio`, { start: start.toFixed(3), end: end.toFixed(3) }),
-    take: (
-      id: string,
-      index: number,
-      take: R.Turn & { compare?: R.Target[]; verdict?: R.Verdict },
-    ) => send<R.Take>("PUT", `streams/${id}/tokens/${index}/take`, take),
+    take: (id: string, index: number, take: Asked & { breaks: number[]; verdict?: R.Verdict }) =>
+      send<R.Take>("PUT", `streams/${id}/tokens/${index}/take`, take),
+    cue: (id: string, run: string, showing: (Asked & { since: number }) | null) =>
+      send("PUT", `streams/${id}/cue`, { run, showing }),
   },
   tokens: corrected<R.StoredToken>("token"),
   words: corrected<R.StoredWord>("word"),

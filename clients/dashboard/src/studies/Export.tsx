@@ -2,7 +2,7 @@ import { Download } from "lucide-preact";
 import { address, respond } from "../server/http";
 import type { Mode } from "../server/types";
 import { download } from "../ui/download";
-import { Form } from "../ui/forms";
+import { type Entries, Form, Input } from "../ui/forms";
 import { closeDialog, openDialog } from "../ui/overlays";
 import { Button } from "../ui/parts";
 
@@ -17,8 +17,9 @@ const FORMATS: [format: string, name: string, hint: string, only?: Mode][] = [
   ["jsonl", "Events", "Everything the analyzer said, as JSON lines."],
 ];
 
-async function save(path: string, format: string): Promise<void> {
-  const response = await respond(address(`${path}/export`, { format }));
+async function save(path: string, entries: Entries): Promise<void> {
+  const [format, rejected] = [entries.text("format"), entries.ticked("rejected")];
+  const response = await respond(address(`${path}/export`, { format, rejected }));
   const disposition = response.headers.get("Content-Disposition") ?? "";
   const name =
     /filename\*=utf-8''([^;]+)/i.exec(disposition) ?? /filename="([^"]+)"/.exec(disposition);
@@ -30,7 +31,7 @@ async function save(path: string, format: string): Promise<void> {
 export function ExportButton({ path, mode }: { path: string; mode?: Mode }) {
   const formats = FORMATS.filter(([, , , only]) => !only || !mode || only === mode);
   const form = (
-    <Form submit="Download" onSubmit={(entries) => save(path, entries.text("format"))}>
+    <Form submit="Download" onSubmit={(entries) => save(path, entries)}>
       <fieldset class="options">
         <legend>Format</legend>
         {formats.map(([format, name, hint], at) => (
@@ -41,6 +42,14 @@ export function ExportButton({ path, mode }: { path: string; mode?: Mode }) {
           </label>
         ))}
       </fieldset>
+      {mode !== "reading" && (
+        <Input
+          label="Include rejected takes"
+          name="rejected"
+          type="checkbox"
+          hint="In tables and clips. TextGrids always have them, on a tier of their own."
+        />
+      )}
     </Form>
   );
   return (

@@ -1,3 +1,4 @@
+import { useSignal } from "@preact/signals";
 import { GraduationCap } from "lucide-preact";
 import { api } from "../server/api";
 import { isAdmin, refreshStudies } from "../server/identity";
@@ -10,14 +11,21 @@ import { Button, Card, Notice, Table, Tools } from "../ui/parts";
 const TARGETS: Record<Target, string> = { tone: "Tone", vowel: "Vowel", gender: "Gender" };
 
 export function Models({ study }: { study: Study }) {
-  const models = useLoad(() => api.models.list(study.id), [study.id]);
+  const models = useLoad(() => refreshStudies().then(() => api.models.list(study.id)), [study.id]);
+  /** The list as it was when Retrain was pressed: the button rests until that is replaced. */
+  const pressedAt = useSignal<Model[] | null | undefined>(null);
   const training = models.value?.some(({ state }) => state === "training") ?? false;
   useEvery(training ? 2 : null, models.reload);
+  function retrain() {
+    if (pressedAt.value === models.value) return;
+    pressedAt.value = models.value;
+    api.models.add(study.id, {}).catch(complain).then(models.reload);
+  }
   const use = (model: string | null) =>
     api.studies.change(study.id, { model }).then(refreshStudies).catch(complain);
   const remove = ({ id }: Model) =>
     confirm("Delete the model", "Sessions that it labelled keep their labels.", () =>
-      api.models.remove(id).then(refreshStudies).then(models.reload),
+      api.models.remove(id).then(models.reload),
     );
 
   return (
@@ -37,8 +45,8 @@ export function Models({ study }: { study: Study }) {
             <Button
               icon={GraduationCap}
               look="primary"
-              disabled={training}
-              onClick={() => api.models.add(study.id, {}).then(models.reload, complain)}
+              disabled={training || pressedAt.value === models.value}
+              onClick={retrain}
             >
               Retrain from the corrections
             </Button>

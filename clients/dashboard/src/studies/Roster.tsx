@@ -1,12 +1,12 @@
 import { Plus, Users } from "lucide-preact";
 import { Link } from "wouter-preact";
 import { api } from "../server/api";
-import { isAdmin } from "../server/identity";
+import { isAdmin, refreshStudies, studies } from "../server/identity";
 import type { Speaker, Study } from "../server/types";
 import { byName, count, NONE, people } from "../ui/format";
 import { type Entries, Form, GradeInput, Input, TextArea } from "../ui/forms";
 import { Loaded, useLoad } from "../ui/load";
-import { closeDialog, confirm, openDialog, tell } from "../ui/overlays";
+import { closeDialog, complain, confirm, openDialog, tell } from "../ui/overlays";
 import { Button, Card, Empty, Table, Tools } from "../ui/parts";
 
 export function addNames(study: Study, onAdded: () => void): void {
@@ -65,9 +65,18 @@ export function Roster({ study }: { study: Study }) {
     );
   }
 
-  function remove({ id, name }: Speaker) {
-    const warning = `Every trace of ${name} will be deleted: sessions, recordings and corrections.`;
-    confirm("Delete for good", warning, () => api.speakers.remove(id).then(roster.reload));
+  async function remove({ id, name }: Speaker) {
+    const [models] = await Promise.all([api.models.list(study.id), refreshStudies()]);
+    const theirs = models.filter(({ speaker_ids }) => speaker_ids.includes(id));
+    const inUse = studies.value.find((each) => each.id === study.id)?.model;
+    const warnings = [
+      `Every trace of ${name} will be deleted: sessions, recordings and corrections.`,
+      theirs.length && `So will ${count(theirs.length, "model")} trained on this voice.`,
+      theirs.some((model) => model.id === inUse) && "The study goes back to the shipped model.",
+    ];
+    confirm("Delete for good", warnings.filter(Boolean).join(" "), () =>
+      api.speakers.remove(id).then(refreshStudies).then(roster.reload),
+    );
   }
 
   return (
@@ -89,7 +98,7 @@ export function Roster({ study }: { study: Study }) {
                         <Tools
                           name={speaker.name}
                           onEdit={() => edit(speaker)}
-                          onDelete={() => remove(speaker)}
+                          onDelete={() => remove(speaker).catch(complain)}
                         />
                       )}
                     </td>

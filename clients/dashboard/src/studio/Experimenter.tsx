@@ -9,6 +9,7 @@ import {
   SkipForward,
   Square,
 } from "lucide-preact";
+import { useEffect } from "preact/hooks";
 import { Link } from "wouter-preact";
 import { AudioKept, RecordingState } from "../audio/RecordingState";
 import { TokenPlots } from "../plots/TokenPlots";
@@ -16,6 +17,7 @@ import { ExportButton } from "../studies/Export";
 import { clock, count } from "../ui/format";
 import { useKeys } from "../ui/keyboard";
 import { Button, Card, Heading, Notice } from "../ui/parts";
+import { outcomeOf } from "./queue";
 import type { Run } from "./run";
 import { Scope } from "./Scope";
 import { cueOf, openSpeakerWindow, SpeakerScreen, useSpeakerWindow } from "./SpeakerScreen";
@@ -33,21 +35,24 @@ export function Experimenter({ run, study }: { run: Run; study: string }) {
   });
   const stopped = uplink.stopped.value;
   const paused = uplink.paused.value;
+  const complete = !run.queue.value.length;
   const toggleView = () => (alone.value = !alone.value);
   const speakerOnly = alone.value && !stopped;
   useSpeakerWindow(run);
-  useKeys(
-    stopped
-      ? {}
-      : { p: () => run.togglePause(), s: () => run.skip(), r: () => run.redo(), f: toggleView },
-  );
+  useKeys(stopped ? {} : { ...run.keys, f: toggleView });
+  useEffect(() => {
+    // Else the service would wait for this page, and hold back a take that has just been said.
+    const end = () => uplink.end();
+    addEventListener("pagehide", end);
+    return () => removeEventListener("pagehide", end);
+  }, [uplink]);
 
   return (
     <main class={speakerOnly ? "stage" : "page studio"}>
       {speakerOnly ? (
         <header class="stage-bar">
           <h1 class="unseen">Speaker's screen</h1>
-          <AudioKept kept={plan.start.keep_audio} />
+          <AudioKept kept={plan.keep_audio} />
           <Button
             icon={Minimize}
             look="quiet"
@@ -56,11 +61,15 @@ export function Experimenter({ run, study }: { run: Run; study: string }) {
           />
         </header>
       ) : (
-        <Heading title={plan.start.speaker} above={plan.start.title}>
-          <AudioKept kept={plan.start.keep_audio} />
+        <Heading title={plan.speaker} above={plan.title}>
+          <AudioKept kept={plan.keep_audio} />
           <span class="timer">{elapsed}</span>
           {!stopped && (
-            <Button icon={Square} onClick={() => uplink.end()}>
+            <Button
+              icon={Square}
+              look={complete ? "primary" : undefined}
+              onClick={() => uplink.end()}
+            >
               Finish
             </Button>
           )}
@@ -99,19 +108,24 @@ export function Experimenter({ run, study }: { run: Run; study: string }) {
               >
                 <SpeakerScreen cue={cueOf(run)} />
                 <div class="actions">
-                  <Button icon={paused ? Play : Pause} onClick={() => run.togglePause()}>
+                  <Button icon={paused ? Play : Pause} disabled={complete} onClick={run.keys.p}>
                     {paused ? "Go on" : "Pause"} <kbd>P</kbd>
                   </Button>
-                  <Button icon={RotateCcw} onClick={() => run.redo()}>
+                  <Button icon={RotateCcw} onClick={run.keys.r}>
                     Redo <kbd>R</kbd>
                   </Button>
-                  <Button icon={SkipForward} onClick={() => run.skip()}>
+                  <Button icon={SkipForward} disabled={complete} onClick={run.keys.s}>
                     Skip <kbd>S</kbd>
                   </Button>
                 </div>
               </Card>
               <Scope run={run} />
             </div>
+          )}
+          {!stopped && complete && (
+            <Notice kind="info">
+              That was the last prompt, and the recording is paused. Choose Finish, or Redo.
+            </Notice>
           )}
           {!stopped && warning.value && <Notice kind="warning">{warning}</Notice>}
           <div class="halves">
@@ -127,13 +141,14 @@ export function Experimenter({ run, study }: { run: Run; study: string }) {
 
 function Ending({ run, study }: { run: Run; study: string }) {
   const { state, stream } = run.uplink;
-  const saving = !run.uplink.over.value || run.unsaved.value > 0;
-  const kept = run.slots.filter((slot) => slot.outcome === "kept").length;
+  const saving = !run.uplink.over.value || run.backlog.size.value > 0;
+  const kept = run.slots.filter((slot) => outcomeOf(slot) === "kept").length;
   const title = state.value === "failed" ? "The session stopped" : "Session saved";
   return (
     <Card title={saving ? "Saving…" : title}>
       <p>
         {kept} of {count(run.slots.length, "prompt")} have a good take. Every take is stored.
+        {run.queue.value.length > 0 && " You can go on with the rest from the study's Studio tab."}
       </p>
       {!saving && (
         <div class="actions">
@@ -155,7 +170,7 @@ function Ending({ run, study }: { run: Run; study: string }) {
 }
 
 function Plots({ run }: { run: Run }) {
-  const { speaker } = run.plan.start;
+  const { speaker } = run.plan;
   const tokens = useComputed(() =>
     run.heard.value
       .filter(({ take }) => take?.verdict === "kept")

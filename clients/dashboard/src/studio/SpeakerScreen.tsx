@@ -1,5 +1,6 @@
-import { effect, useSignal } from "@preact/signals";
-import { useEffect } from "preact/hooks";
+import { computed, effect, useSignal } from "@preact/signals";
+import { useEffect, useMemo } from "preact/hooks";
+import { useKeys } from "../ui/keyboard";
 import type { Run } from "./run";
 
 /** All that a speaker sees: never a label, nor why a prompt has come back. */
@@ -12,26 +13,34 @@ interface Cue {
 }
 
 const CHANNEL = "tonelark-speaker";
-const WAITING: Cue = { note: "The session will begin in a moment.", share: 0 };
+/** A cue is repeated as audio is recorded, so a prompt goes soon after the recording stops. */
+const BEATS_A_SECOND = 4;
+const PROMPT_LASTS_MS = 1500;
+const WAITING: Cue = { note: "Please wait for the next prompt.", share: 0 };
 
 export function cueOf(run: Run): Cue {
   const share = run.done / run.slots.length;
   const style = run.queue.value[0]?.style;
   if (run.uplink.problem.value) return { note: "One moment, please.", share };
-  if (run.uplink.stopped.value) return { note: "That was the last one. Thank you!", share };
+  if (!run.queue.value.length) return { note: "That was the last one. Thank you!", share };
+  if (run.uplink.stopped.value) return { note: "That is all for now. Thank you!", share };
   if (run.uplink.paused.value) return { note: "Take a short rest.", style, share };
   if (run.uplink.state.value !== "live") return { note: "One moment, please.", share };
   const prompt = run.shown.value?.prompt.text;
   if (!prompt && run.newStyle) return { note: `Now in this style: ${style}`, share };
-  return { prompt, language: run.plan.language, style, share };
+  return { prompt, language: run.language, style, share };
 }
 
 /** Keeps the speaker's own window, if there is one, in step with a session. */
 export function useSpeakerWindow(run: Run): void {
   useEffect(() => {
     const channel = new BroadcastChannel(CHANNEL);
-    const post = () => channel.postMessage(cueOf(run));
-    channel.onmessage = ({ data }) => data === "hello" && post();
+    const beat = computed(() => Math.floor(run.uplink.seconds.value * BEATS_A_SECOND));
+    const post = () => channel.postMessage({ ...cueOf(run), beat: beat.value });
+    channel.onmessage = ({ data }: MessageEvent<"hello" | keyof Run["keys"]>) => {
+      if (data === "hello") post();
+      else if (!run.uplink.stopped.value) run.keys[data]?.();
+    };
     const stop = effect(post);
     return () => {
       stop();
@@ -59,10 +68,15 @@ export function SpeakerScreen({ cue }: { cue: Cue }) {
 
 export function SpeakerWindow() {
   const cue = useSignal(WAITING);
+  const channel = useMemo(() => new BroadcastChannel(CHANNEL), []);
+  useKeys(Object.fromEntries([..."prs"].map((key) => [key, () => channel.postMessage(key)])));
   useEffect(() => {
-    const channel = new BroadcastChannel(CHANNEL);
-    channel.onmessage = ({ data }) => {
-      if (data !== "hello") cue.value = data;
+    let expiry: ReturnType<typeof setTimeout> | undefined;
+    channel.onmessage = ({ data }: MessageEvent<Cue | string>) => {
+      if (typeof data === "string") return;
+      cue.value = data;
+      clearTimeout(expiry);
+      if (data.prompt) expiry = setTimeout(() => (cue.value = WAITING), PROMPT_LASTS_MS);
     };
     channel.postMessage("hello");
     return () => channel.close();

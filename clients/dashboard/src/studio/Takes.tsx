@@ -1,14 +1,9 @@
 import { TokenChip } from "../plots/TokenChip";
-import type { Verdict } from "../server/types";
+import { VERDICTS } from "../ui/format";
 import { Card } from "../ui/parts";
-import type { Run, Slot } from "./run";
+import { outcomeOf, type Slot } from "./queue";
+import type { Run } from "./run";
 
-const VERDICTS: Record<Verdict, string> = {
-  kept: "Kept",
-  clipped: "Clipped",
-  unsure: "Unsure",
-  mismatch: "Differs",
-};
 const TAKES_SHOWN = 12;
 
 export function Takes({ run }: { run: Run }) {
@@ -19,7 +14,7 @@ export function Takes({ run }: { run: Run }) {
       <ol class="takes">
         {latest.map(({ token, take }) => (
           <li key={token.index} class={take?.verdict ?? "unprompted"}>
-            <b lang={run.plan.language}>{take?.slot.prompt.text ?? "·"}</b>
+            <b lang={run.language}>{take?.slot.prompt.text ?? "·"}</b>
             <TokenChip token={token} />
             <small>{take ? VERDICTS[take.verdict] : "No prompt"}</small>
           </li>
@@ -40,15 +35,15 @@ export function Items({ run }: { run: Run }) {
     >
       <ul class="items">
         {items.map((slots, item) => {
-          const kept = slots.filter((slot) => slot.outcome === "kept").length;
+          const kept = slots.filter((slot) => outcomeOf(slot) === "kept").length;
           const notes = [
-            slots.some((slot) => slot.tries && !slot.outcome) && "queued again",
-            slots.some((slot) => slot.outcome === "doubtful") && "listen later",
-            slots.some((slot) => slot.outcome === "skipped") && "skipped",
+            slots.some((slot) => slot.verdicts.length && !outcomeOf(slot)) && "queued again",
+            slots.some((slot) => outcomeOf(slot) === "doubtful") && "listen later",
+            slots.some((slot) => outcomeOf(slot) === "skipped") && "skipped",
           ];
           return (
             <li key={slots[0]?.item} aria-current={item === current?.item}>
-              <b lang={run.plan.language}>{slots[0]?.prompt.text}</b>
+              <b lang={run.language}>{slots[0]?.prompt.text}</b>
               <span>{`${kept}/${slots.length}`}</span>
               <progress value={kept} max={slots.length} aria-hidden="true" />
               <small>{notes.find(Boolean)}</small>

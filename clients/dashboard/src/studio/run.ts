@@ -1,33 +1,19 @@
 import { computed, signal } from "@preact/signals";
 import type { Microphone } from "../audio/microphone";
-import { type StartFields, Uplink } from "../audio/uplink";
+import { Uplink } from "../audio/uplink";
 import { api } from "../server/api";
+import { Backlog } from "../server/backlog";
 import { persist } from "../server/http";
-import type {
-  AudioWarning,
-  Prompt,
-  StreamEvent,
-  Target,
-  Token,
-  Turn,
-  Verdict,
-} from "../server/types";
+import type { AudioWarning, RunProgress, StreamEvent, Token, Verdict } from "../server/types";
 import { complain } from "../ui/overlays";
+import { queueOf, type Slot, slotsOf } from "./queue";
 import { Trace } from "./trace";
 
-/** The model can be wrong about a voice, so a prompt is not asked for without end. */
-const MOST_TRIES = 3;
 /** A blank between prompts, so that the same one twice can be told apart. */
 const BLANK_SECONDS = 0.5;
-
 /** Time for the speaker to take in a new speaking style. */
 const STYLE_SECONDS = 3;
-
-/** One wanted recording of a prompt. */
-export interface Slot extends Turn {
-  tries: number;
-  outcome?: "kept" | "skipped" | "doubtful";
-}
+const NEVER = Number.POSITIVE_INFINITY;
 
 interface Heard {
   token: Token;
@@ -35,17 +21,7 @@ interface Heard {
   take?: { slot: Slot; verdict: Verdict };
 }
 
-export interface Plan {
-  /** The list's own prompts, and then one entry a take. */
-  prompts: Prompt[];
-  schedule: Prompt[];
-  /** The labels that must agree with the prompt. */
-  compare: Target[];
-  language: string;
-  start: StartFields;
-}
-
-/** An elicitation session: it shows the prompts, and asks again where the service rejects a take. */
+/** One sitting of a run: it shows the prompts, and asks again where the service rejects a take. */
 export class Run {
   readonly uplink: Uplink;
   readonly trace: Trace;
@@ -53,12 +29,14 @@ export class Run {
   readonly queue;
   readonly heard = signal<Heard[]>([]);
   readonly warning = signal<AudioWarning | null>(null);
-  /** Takes that the server has yet to store. */
-  readonly unsaved = signal(0);
+  /** A verdict can change the queue, so keys and later tokens wait for it here. */
+  readonly backlog = new Backlog(complain);
   /** Whether the next prompt is the first in its style. */
   newStyle = false;
-  private readonly shownAt = signal(0);
-  private steps = Promise.resolve();
+  private style: Slot["style"] = null;
+  private readonly shownAt = signal(NEVER);
+  /** The times at which the recording was paused or stopped. */
+  private readonly breaks: number[] = [];
 
   readonly shown = computed(() => {
     const { seconds, paused, state } = this.uplink;
@@ -66,118 +44,115 @@ export class Run {
     return due ? this.queue.value[0] : undefined;
   });
 
+  readonly keys = { p: () => this.togglePause(), r: () => this.redo(), s: () => this.skip() };
+
   constructor(
-    readonly microphone: Microphone,
-    readonly plan: Plan,
+    microphone: Microphone,
+    readonly plan: RunProgress,
+    readonly language: string,
   ) {
+    const { study, speaker, title, keep_audio } = plan;
     this.slots = slotsOf(plan);
-    this.queue = signal<Slot[]>([]);
+    this.queue = signal(queueOf(this.slots));
     this.trace = new Trace(microphone.rate);
     this.uplink = new Uplink(
       microphone,
-      { ...plan.start, mode: "tokens", frames: true },
+      { study, speaker, title, keep_audio, mode: "tokens", frames: true },
       (event) => this.receive(event),
       (block) => this.trace.addAudio(block),
     );
-    this.proceed(this.slots);
+    for (const halted of [this.uplink.paused, this.uplink.stopped]) {
+      halted.subscribe((now) => now && this.breaks.push(this.uplink.seconds.peek()));
+    }
   }
 
   get done(): number {
     return this.slots.length - this.queue.value.length;
   }
 
-  togglePause(): void {
-    this.uplink.paused.value = !this.uplink.paused.value;
+  private togglePause(): void {
+    if (this.queue.value.length) this.uplink.paused.value = !this.uplink.paused.value;
   }
 
-  skip(): void {
-    this.inOrder(() => {
-      const [slot, ...rest] = this.queue.value;
-      if (!slot) return;
-      slot.outcome = "skipped";
-      this.proceed(rest);
+  private skip(): void {
+    this.backlog.add(async () => {
+      const [slot] = this.queue.value;
+      if (!slot || !this.uplink.stream) return;
+      await this.setSkipped(slot, true);
+      await this.proceed();
     });
   }
 
-  /** Asks for the last take again. The earlier one stays stored, as unsure. */
-  redo(): void {
-    this.inOrder(() => {
+  /** Asks for the last take again. The earlier one stays stored. */
+  private redo(): void {
+    this.backlog.add(async () => {
       const last = this.heard.value.findLast((heard) => heard.take);
       if (!last?.take) return;
       const { slot } = last.take;
-      if (last.take.verdict === "kept") {
-        last.take.verdict = "unsure";
-        this.inOrder(() => this.save(last.token, slot, "unsure"));
-        this.heard.value = [...this.heard.value];
-      }
-      slot.outcome = undefined;
-      this.proceed([slot, ...this.queue.value.filter((other) => other !== slot)]);
+      last.take = await this.save(last.token, slot, "redone");
+      slot.verdicts.splice(-1, 1, "redone");
+      this.heard.value = [...this.heard.value];
+      if (slot.skipped) await this.setSkipped(slot, false);
+      if (!this.queue.value.length) this.uplink.paused.value = false;
+      await this.proceed([slot, ...this.queue.value.filter((other) => other !== slot)]);
     });
   }
 
   private receive(event: StreamEvent): void {
     if (event.type === "frames") this.trace.addPitch(event);
     if (event.type === "warning") this.warning.value = event;
-    if (event.type === "token") this.inOrder(() => this.hear(event));
-  }
-
-  /** A verdict can change the queue, so keys and later tokens wait for it. */
-  private inOrder(step: () => unknown): void {
-    this.unsaved.value++;
-    this.steps = this.steps
-      .then(step)
-      .catch(complain)
-      .then(() => void this.unsaved.value--);
+    if (event.type === "stream_start") this.backlog.add(() => this.proceed());
+    if (event.type === "token") this.backlog.add(() => this.hear(event));
+    if (event.type === "summary") this.backlog.add(() => this.closeIfDone());
   }
 
   private async hear(token: Token): Promise<void> {
-    const [slot, ...rest] = this.queue.value;
+    const [slot] = this.queue.value;
     if (!slot || token.start < this.shownAt.value) {
       this.heard.value = [...this.heard.value, { token }];
       return;
     }
     this.newStyle = false;
-    this.shownAt.value = Number.POSITIVE_INFINITY;
-    const { verdict } = await this.save(token, slot).catch((error) => {
-      this.proceed(this.queue.value);
-      throw error;
-    });
-    this.heard.value = [...this.heard.value, { token, take: { slot, verdict } }];
-    slot.tries++;
-    if (verdict === "kept") slot.outcome = "kept";
-    else if (slot.tries >= MOST_TRIES) slot.outcome = "doubtful";
-    else {
-      // Last among the prompts of its own style, so that the speaker need not switch back.
-      const nextStyle = rest.findIndex((other) => other.style !== slot.style);
-      rest.splice(nextStyle < 0 ? rest.length : nextStyle, 0, slot);
+    this.shownAt.value = NEVER;
+    try {
+      const take = await this.save(token, slot);
+      slot.verdicts.push(take.verdict);
+      this.heard.value = [...this.heard.value, { token, take }];
+    } finally {
+      await this.proceed();
     }
-    this.proceed(rest);
   }
 
-  private proceed(queue: Slot[]): void {
-    const style = queue[0]?.style;
-    this.newStyle = Boolean(style) && style !== this.queue.value[0]?.style;
-    this.shownAt.value =
-      this.uplink.seconds.value + (this.newStyle ? STYLE_SECONDS : BLANK_SECONDS);
+  private async proceed(queue = queueOf(this.slots)): Promise<void> {
+    const [next] = queue;
+    this.newStyle = Boolean(next?.style) && next?.style !== this.style;
+    this.style = next?.style ?? null;
+    const since = this.uplink.seconds.value + (this.newStyle ? STYLE_SECONDS : BLANK_SECONDS);
+    this.shownAt.value = since;
     this.queue.value = queue;
-    if (!queue.length) this.uplink.end();
+    // Paused and not ended, so that the last take can be redone.
+    if (!next) this.uplink.paused.value = true;
+    const showing = next ? { ...this.asked(next), since } : null;
+    await persist(() => api.streams.cue(this.uplink.stream, this.plan.id, showing));
   }
 
-  private save(token: Token, { prompt, item, repetition, style }: Slot, verdict?: Verdict) {
-    const take = { prompt, item, repetition, style, verdict, compare: this.plan.compare };
-    return persist(() => api.streams.take(this.uplink.stream, token.index, take));
+  private async save(token: Token, slot: Slot, verdict?: Verdict) {
+    const take = { ...this.asked(slot), breaks: this.breaks, verdict };
+    const stored = await persist(() => api.streams.take(this.uplink.stream, token.index, take));
+    return { slot, verdict: stored.verdict };
   }
-}
 
-function slotsOf({ prompts, schedule }: Plan): Slot[] {
-  const keyOf = (prompt: Prompt) => `${prompt.text}\n${prompt.pinyin}`;
-  const items = new Map(prompts.map((prompt, item) => [keyOf(prompt), item]));
-  const repetitions = new Map<string, number>();
-  return schedule.map((prompt) => {
-    const key = `${keyOf(prompt)}\n${prompt.style}`;
-    const repetition = (repetitions.get(key) ?? 0) + 1;
-    repetitions.set(key, repetition);
-    const item = items.get(keyOf(prompt)) ?? 0;
-    return { prompt, item, repetition, style: prompt.style, tries: 0 };
-  });
+  private asked({ prompt, item, repetition, style }: Slot) {
+    return { prompt, item, repetition, style, compare: this.plan.compare };
+  }
+
+  private setSkipped(slot: Slot, skip: boolean) {
+    slot.skipped = skip;
+    const skipped = this.slots.flatMap((each, place) => (each.skipped ? [place] : []));
+    return persist(() => api.runs.change(this.plan.id, { skipped }));
+  }
+
+  private async closeIfDone(): Promise<void> {
+    if (!this.queue.value.length) await persist(() => api.runs.remove(this.plan.id));
+  }
 }

@@ -1,4 +1,4 @@
-import type { Category, Study, Token } from "../server/types";
+import type { Category, Study, Token, Verdict } from "../server/types";
 
 export const NONE = "–";
 
@@ -6,6 +6,15 @@ export const CATEGORIES: Record<Category, string> = {
   correct: "Mostly correct",
   missed: "Many words missed",
   incorrect: "Many words misread",
+};
+
+export const VERDICTS: Record<Verdict, string> = {
+  kept: "Kept",
+  cut: "Cut short",
+  clipped: "Clipped",
+  unsure: "Unsure",
+  mismatch: "Differs",
+  redone: "Redone",
 };
 
 export const SCREENING_NOTE =

@@ -16,6 +16,7 @@ from tonelark.service.api import (
     models,
     recorders,
     review,
+    runs,
     sign_in,
     streams,
     studies,
@@ -26,7 +27,19 @@ from tonelark.service.api.guard import MAX_BODY_BYTES, Guard
 from tonelark.service.api.problems import HANDLED, Problem, answer_problem
 from tonelark.store.database import Store
 
-_ROUTES = sign_in, keys, tablets, studies, materials, streams, review, exports, models, recorders
+_ROUTES = (
+    sign_in,
+    keys,
+    tablets,
+    studies,
+    materials,
+    runs,
+    streams,
+    review,
+    exports,
+    models,
+    recorders,
+)
 # The page's own meta tag adds the rules for styles, which need a hash that its build works out.
 _PAGE_HEADERS = {
     "Content-Security-Policy": "script-src 'self'; connect-src 'self'; object-src 'none'; "

@@ -3,14 +3,15 @@
 import tempfile
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import IO, Literal
+from typing import IO, Annotated, Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from starlette.responses import Response, StreamingResponse
 
 from tonelark.errors import TonelarkError
 from tonelark.events import Mode
+from tonelark.review.takes import without_rejected
 from tonelark.service.api.dependencies import TheStore, ViewedStream, ViewedStudy
 from tonelark.service.retraining.training_set import training_files
 from tonelark.store.database import Store
@@ -22,14 +23,20 @@ from tonelark.store.streams import StreamFilter
 router = APIRouter(tags=["Exports"], default_response_class=Response)
 
 _BLOCK_BYTES, _IN_MEMORY_BYTES = 2**20, 2**25
+_WITHOUT_REJECTED = ("csv", "contours", "wav")
+
+Rejected = Annotated[bool, Query(description="Also put rejected takes in tables and clips.")]
 
 
 @router.get("/streams/{id}/export")
 def export_stream(
-    stream: ViewedStream, format: Literal[Format, "training"], store: TheStore
+    stream: ViewedStream,
+    format: Literal[Format, "training"],
+    store: TheStore,
+    rejected: Rejected = False,
 ) -> Response:
     """One file, or a zip where the format has several."""
-    return _download(store, StreamFilter(ids=[stream.id]), format, file_name(stream))
+    return _download(store, StreamFilter(ids=[stream.id]), format, file_name(stream), rejected)
 
 
 @router.get("/studies/{id}/export")
@@ -39,17 +46,22 @@ def export_study(
     store: TheStore,
     speaker: str | None = None,
     mode: Mode | None = None,
+    rejected: Rejected = False,
 ) -> Response:
     """One file, or a zip where the format has several."""
     wanted = StreamFilter(study=study.id, speaker=speaker, mode=mode)
-    return _download(store, wanted, format, study.name)
+    return _download(store, wanted, format, study.name, rejected)
 
 
-def _download(store: Store, wanted: StreamFilter, format: str, name: str) -> Response:
+def _download(
+    store: Store, wanted: StreamFilter, format: str, name: str, rejected: bool
+) -> Response:
     if format == "training":
         files = training_files(store, wanted)
     else:
-        files = export(recordings(store, wanted, format), format)
+        found = recordings(store, wanted, format)
+        sifted = format in _WITHOUT_REJECTED and not rejected
+        files = export(map(without_rejected, found) if sifted else found, format)
     first = list(islice(files, 2))
     if not first:
         raise TonelarkError("not_found", "There is nothing to export in this format yet.")

@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path
+from fastapi import APIRouter, Depends, Path, Query
 from pydantic import BaseModel
 
+from tonelark.errors import TonelarkError
 from tonelark.review.corrections import TokenCorrection, WordCorrection
 from tonelark.review.items import TokenItem, WordItem, token_item, word_item
-from tonelark.review.takes import Take, TakeFields
+from tonelark.review.takes import Take, TakeFields, is_to_check
 from tonelark.review.totals import Totals
 from tonelark.service.access import AccessError
 from tonelark.service.api.dependencies import (
@@ -18,11 +19,13 @@ from tonelark.service.api.dependencies import (
     ViewedStream,
     ViewedStudy,
 )
+from tonelark.service.api.models import read_labels
 from tonelark.store import journal
 from tonelark.store.database import Store
 from tonelark.store.records import Page
 from tonelark.store.review import correct, note_take, reviewed
 from tonelark.store.streams import STREAMS, Stream, StreamFilter
+from tonelark.store.studies import STUDIES, tone_language
 
 router = APIRouter(tags=["Review"])
 
@@ -54,7 +57,9 @@ def list_study_tokens(
     tokens: list[TokenItem] = []
     for stream in STREAMS.each(page.store, *wanted.conditions(), cursor=page.cursor):
         recording = reviewed(page.store, stream.id, "token")
-        shown = [token for token in recording.all_tokens if token.now.review or not review]
+        shown = [
+            token for token in recording.all_tokens if not review or is_to_check(recording, token)
+        ]
         tokens += [token_item(recording, token, stream.speaker) for token in shown]
         if len(tokens) >= page.limit:
             return Page(items=tokens, next=STREAMS.cursor_after(stream))
@@ -63,8 +68,19 @@ def list_study_tokens(
 
 @router.put("/streams/{id}/tokens/{index}/correction")
 def correct_token(
-    stream: ManagedStream, index: Index, given: TokenCorrection, store: TheStore, caller: TheCaller
+    stream: ManagedStream,
+    index: Index,
+    given: TokenCorrection,
+    store: TheStore,
+    caller: TheCaller,
+    new_vowel: Annotated[bool, Query(description="Whether the vowel may be a new label.")] = True,
 ) -> CorrectedToken:
+    if given.vowel:
+        study = STUDIES.get(store, stream.study)
+        vowels = read_labels(study, store)["vowel"]
+        given = given.spelled(vowels, tone_language(study.language))
+        if not new_vowel and given.vowel not in vowels:
+            raise TonelarkError("new_vowel", f"“{given.vowel}” is not one of this study's vowels.")
     return _correct_token(store, stream, index, given, caller.key)
 
 

@@ -7,23 +7,17 @@ from contextlib import suppress
 
 import msgspec
 
-from tonelark.errors import TonelarkError
 from tonelark.service.retraining.training_set import trusted_recordings
 from tonelark.store import models, schema
 from tonelark.store.database import Store, StoreError
-from tonelark.store.models import LONGEST_TRAINING, MODELS, Model
+from tonelark.store.models import LONGEST_TRAINING, Model
 from tonelark.store.streams import StreamFilter
 from tonelark.store.studies import SPEAKERS
-
-MAX_TRAININGS = 2
 
 
 def start_training(store: Store, study: str) -> Model:
     """In another process, since it takes a core for a minute or two."""
     models.sweep(store)
-    running = MODELS.some(store, schema.models.c.state == "training")
-    if len(running) >= MAX_TRAININGS or any(each.study == study for each in running):
-        raise TonelarkError("conflict", "A model is being trained. Try again when it is done.")
     found = trusted_recordings(store, StreamFilter(study))
     counts = [(each.speaker, len(each.tokens)) for each in found]
     names = {name for name, _ in counts}
@@ -33,7 +27,7 @@ def start_training(store: Store, study: str) -> Model:
         tokens=sum(count for _, count in counts),
         speaker_ids=[speaker.id for speaker in speakers if speaker.name in names],
     )
-    MODELS.add(store, model)
+    models.begin(store, model)
     threading.Thread(
         target=_supervise, args=(store, model.id), name="training", daemon=True
     ).start()

@@ -11,6 +11,7 @@ from msgspec.structs import asdict
 from tonelark.events import AudioWarning, Error, Sentence, Skill, Token
 from tonelark.materials.tables import FORMULA_STARTS
 from tonelark.review.recording import Recording, Reviewed
+from tonelark.review.takes import take_of
 from tonelark.store.exports.files import File
 
 _SOURCE = "recording speaker"
@@ -104,7 +105,7 @@ def class_table(recordings: Iterable[Recording]) -> Iterator[File]:
 
 
 def token_row(recording: Recording, token: Reviewed[Token]) -> dict[str, Any]:
-    now, model, take = token.now, token.model, recording.takes.get(token.now.index, {})
+    now, model, take = token.now, token.model, take_of(recording, token)
     return {
         **take,
         **_source(recording),

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from tonelark.events import Pause, Sentence, Syllable, Token
 from tonelark.review.recording import Recording
+from tonelark.review.takes import is_rejected, take_of
 
 
 class Span(NamedTuple):
@@ -26,20 +28,33 @@ def tiers(recording: Recording) -> list[Tier]:
 
 
 def _token_tiers(recording: Recording) -> list[Tier]:
+    """A rejected take is off the label tiers, so that a script which measures those skips it."""
+    kept: list[Token] = []
+    rejected: list[Token] = []
+    for each in recording.tokens:
+        (rejected if is_rejected(recording, each) else kept).append(each.now)
     tokens = [each.now for each in recording.tokens]
-    labels: dict[str, Iterable[object]] = {
-        "token": [f"{token.vowel}{token.tone}" for token in tokens],
-        "tone": [token.tone for token in tokens],
-        "vowel": [token.vowel for token in tokens],
-        "gender": [token.gender for token in tokens],
-        "review": ["review" if token.review else None for token in tokens],
-        "prompt": [recording.prompt_text(token.index) for token in tokens],
-    }
-    times = [(token.start, token.end) for token in tokens]
+    takes = [take_of(recording, each) for each in recording.tokens]
+
+    def tier(name: str, shown: list[Token], labels: Iterable[object]) -> Tier:
+        return _intervals(name, [(token.start, token.end) for token in shown], labels)
+
     return [
-        *(_intervals(name, times, row) for name, row in labels.items()),
-        _intervals("voiced", map(_voiced_part, tokens), labels["token"]),
+        tier("token", kept, map(_label, kept)),
+        *(tier(name, kept, map(attrgetter(name), kept)) for name in ("tone", "vowel", "gender")),
+        tier("review", kept, ["review" if token.review else None for token in kept]),
+        tier("prompt", tokens, [recording.prompt_text(token.index) for token in tokens]),
+        _intervals("voiced", map(_voiced_part, kept), map(_label, kept)),
+        *(
+            tier(name, tokens, [take.get(name) for take in takes])
+            for name in ("style", "repetition", "verdict")
+        ),
+        tier("rejected", rejected, map(_label, rejected)),
     ]
+
+
+def _label(token: Token) -> str:
+    return f"{token.vowel}{token.tone}"
 
 
 def _voiced_part(token: Token) -> tuple[float | None, float | None]:

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, inspect
 
 from tonelark.errors import TonelarkError
 
-CURRENT = "0001"
+CURRENT = "0002"
 """Revisions are numbered, so that a newer release's database can be told from an older one's."""
 
 _LOCK = int.from_bytes(b"tonelark")
