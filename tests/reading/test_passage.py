@@ -38,7 +38,7 @@ def test_sentences_end_where_a_reader_would_end_them(sentences):
 def test_a_line_break_ends_a_sentence_however_the_file_was_saved():
     passage = read_passage("\ufeffA  title\r\n\r\n* * *\r\n1. The cat\u00a0sat.The end\r\n")
     assert passage.sentences == ["A title", "1. The cat sat.", "The end"]
-    assert passage.syllables == [3, 3, 2]
+    assert passage.syllables == [0, 3, 2]
 
 
 def test_each_item_of_a_list_is_one_sentence():

@@ -7,6 +7,8 @@ from tonelark.languages.base import Language, Norms, Pronounce, SentenceCues, Wa
 from tonelark.languages.english.dictionary import lookup
 from tonelark.languages.english.items import letter_names, sounded_out
 from tonelark.languages.english.norms import NORMS, PERCENTILES
+from tonelark.languages.english.patterns import spelling_patterns
+from tonelark.languages.english.readings import fair_readings
 from tonelark.languages.english.spoken import ABBREVIATIONS, TITLES, spoken_english
 
 _LEAST_KNOWN = 0.65
@@ -39,9 +41,14 @@ class English(Language):
         return spoken_english(word)
 
     def readings(self, word: str, task: str, before: str = "", after: str = "") -> tuple[Way, ...]:
+        if task == "words":
+            before = after = ""  # An item has nothing to do with its neighbours.
         if task == "letters":
             return letter_names(word)
-        return sounded_out(word) if task == "nonsense" else (spoken_english(word),)
+        return sounded_out(word) if task == "nonsense" else fair_readings(word, before, after)
+
+    def spelling_patterns(self, word: str) -> tuple[str, ...]:
+        return spelling_patterns(word)
 
     def syllables(self, word: str) -> int:
         return _count(word) if word.isascii() and not word.isdecimal() else super().syllables(word)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from tonelark.languages.english.dictionary import lookup
 from tonelark.languages.numbers import say_number
@@ -36,13 +37,52 @@ ABBREVIATIONS = {
     "nov": "november",
     "dec": "december",
 }
+UNITS = {
+    "kg": ("kilogram", "kilograms"),
+    "g": ("gram", "grams"),
+    "km": ("kilometer", "kilometers"),
+    "m": ("meter", "meters"),
+    "cm": ("centimeter", "centimeters"),
+    "mm": ("millimeter", "millimeters"),
+    "l": ("liter", "liters"),
+    "ml": ("milliliter", "milliliters"),
+    "in": ("inch", "inches"),
+    "ft": ("foot", "feet"),
+    "yd": ("yard", "yards"),
+    "mi": ("mile", "miles"),
+    "mph": ("mile per hour", "miles per hour"),
+    "oz": ("ounce", "ounces"),
+    "lb": ("pound", "pounds"),
+    "lbs": ("pound", "pounds"),
+    "tsp": ("teaspoon", "teaspoons"),
+    "tbsp": ("tablespoon", "tablespoons"),
+    "hr": ("hour", "hours"),
+    "hrs": ("hour", "hours"),
+    "min": ("minute", "minutes"),
+    "sec": ("second", "seconds"),
+}
+ROMAN = {
+    tens + ones: 10 * ten + one
+    for ten, tens in enumerate(("", "X", "XX", "XXX", "XL", "L", "LX", "LXX", "LXXX"))
+    for one, ones in enumerate(("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX"))
+    if ten or one
+}
+FRACTION = re.compile(r"(?:([0-9]{1,6})[ -])?([0-9]{1,3})/([1-9][0-9]{0,2})")
 _EXPANSIONS = TITLES | ABBREVIATIONS | {"&": "and"}
 _CURRENCIES = {"$": "dollar", "£": "pound", "€": "euro", "₹": "rupee"}
 _NUMBER = re.compile(r"([$£€₹]?)(\d+(?:,\d{2,3})*)(?:([.:])(\d+))?(st|nd|rd|th|'?s|%)?(?![a-z])")
 
 
+@lru_cache(maxsize=4096)
 def spoken_english(word: str) -> tuple[str, ...]:
     """Lower-case words, in the dictionary's spelling where it has them."""
+    word = with_slash(word)
+    if fraction := FRACTION.fullmatch(word):
+        whole, top, bottom = fraction.groups("")
+        parts = say_fraction(top, bottom)
+        word = f"{whole} and {parts[0]}" if whole else parts[top == "1"]
+    elif len(word) > 1 and word in ROMAN and "L" not in word:
+        word = str(ROMAN[word])
     plain = unicodedata.normalize("NFKD", re.sub("[’‘ʼ`´]", "'", word.casefold()))
     plain = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", plain))
     if expansion := _EXPANSIONS.get(plain.rstrip(".")):
@@ -54,6 +94,21 @@ def spoken_english(word: str) -> tuple[str, ...]:
     plain = _NUMBER.sub(lambda number: f" {_english_number(*number.groups(''))} ", plain)
     plain = re.sub(r"\d+", lambda digits: f" {_say(digits[0])} ", plain)
     return tuple(re.findall(r"\w+(?:'\w+)*", plain)) or (plain,)
+
+
+def with_slash(word: str) -> str:
+    """`1½` as `1 1/2`."""
+    spaced = re.sub("[¼-¾⅐-⅞]", lambda part: " " + unicodedata.normalize("NFKD", part[0]), word)
+    return spaced.replace("⁄", "/").strip()
+
+
+def say_fraction(top: str, bottom: str) -> list[str]:
+    """For 1 and 4: a quarter, one quarter, a fourth and one fourth."""
+    ordinal = _say(bottom, "ordinal").removeprefix("one ")
+    names = {"2": ["half"], "4": ["quarter", ordinal]}.get(bottom, [ordinal])
+    if top != "1":
+        return [f"{_say(top)} {name.replace('half', 'halve')}s" for name in names]
+    return [f"{one} {name}" for name in names for one in ("an" if name[0] == "e" else "a", "one")]
 
 
 def _english_number(currency: str, whole: str, point: str, part: str, suffix: str) -> str:
@@ -75,5 +130,4 @@ def _english_number(currency: str, whole: str, point: str, part: str, suffix: st
 
 
 def _say(digits: str, form: str = "cardinal") -> str:
-    # Readers may or may not say the "and" of "a hundred and five", so it is not expected.
     return say_number(digits, "en", form).replace(" and ", " ")
