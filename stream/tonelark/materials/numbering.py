@@ -81,7 +81,7 @@ def _counting(numbers: list[_Number]) -> list[_Number]:
     for gap in (1, 2):  # A story's number may stand between two counts.
         for one, other in zip(numbers, numbers[gap:], strict=False):
             words = other.words_before - one.words_before
-            from_start = -3 <= one.words_before - one.value <= _HEADING_WORDS
+            from_start = -(one.value // 5) <= one.words_before - one.value <= _HEADING_WORDS
             if _near(other.value - one.value, words) and (
                 one in fits or (from_start and words > 2)
             ):
