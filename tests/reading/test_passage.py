@@ -122,7 +122,7 @@ def test_the_lexicon_finds_its_first_and_last_words_and_every_variant():
 
 
 def test_built_in_passages_get_harder_with_the_grade():
-    passages = [read_passage(each.text) for each in built_in_passages()]
+    passages = [read_passage(each.text) for each in built_in_passages() if each.task == "passage"]
     lengths = [sum(each.syllables) / len(each.sentences) for each in passages]
     assert lengths == sorted(lengths)
     assert all(lookup(said) for each in passages for word in each.words for said in word.spoken)

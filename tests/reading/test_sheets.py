@@ -88,6 +88,8 @@ def test_every_fifth_line_number_and_page_numbers_are_not_words():
         "1 red hen\n2 fat ducks\n3 pigs",
         "It was built (1999) by 3.",
         "7",
+        "The year was\n1999\nand we were young.",
+        "By Monday\nthe rain had gone.",
     ],
 )
 def test_a_storys_own_numbers_stay(text):
@@ -132,6 +134,8 @@ def test_verse_and_lists_keep_their_lines(lines):
         ("Dr. Sam and the Duck\n", "Dr. Sam and the Duck"),
         ("Hats\nWritten by A. N. Lee\n\n", "Hats Written by A N Lee"),
         ("Name: ______ Date: ____\nGrade 2\n\nHats\n", "Name Date Grade 2 Hats"),
+        ("Hats!\n", "Hats"),
+        ("Chapter 1\nThe Storm\n", "Chapter 1 The Storm"),
         ("# Read this aloud.\n", "Read this aloud"),
     ],
 )
@@ -145,6 +149,7 @@ def test_speakers_labels_are_not_scored():
     play = "Narrator: It was late.\nMr. Fox: Who is\nthere? Tell me.\nHen 2 (softly): Only me."
     assert unscored(play) == "Narrator Mr. Fox Hen 2 softly"
     assert read_passage(play).syllables == [3, 3, 2, 3]
+    assert unscored("Teacher: Sit down.") == "Teacher"
     assert not unscored("Remember: look both ways.\nThen cross.")
 
 

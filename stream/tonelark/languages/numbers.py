@@ -1,8 +1,11 @@
 """Numbers as they are said."""
 
+from functools import lru_cache
+
 _LONGEST = 15
 
 
+@lru_cache(maxsize=1024)
 def say_number(digits: str, language: str, form: str = "cardinal") -> str:
     """They stay as digits in a language that `num2words` lacks."""
     from num2words import CONVERTER_CLASSES, num2words

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
+from tonelark.languages.syllables import HAN
 from tonelark.materials.numbering import without_numbering
 
 NOT_SCORED, SCORED = "# ", "+ "
@@ -34,6 +35,8 @@ _LABEL = re.compile(
 _LIST_HEADING = re.compile(r"(?i)\b(?:list|words|letters|form|grade|sheet|test|reading)\b")
 _MINOR_WORDS = "a an and at but by for from in into is of on or the to with"
 _MOST_HEADINGS, _LONGEST_TITLE = 5, 12
+_PARAGRAPH = 35
+"""Characters. Lines this long are not those of a first reader, with a few words each."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +99,11 @@ def set_scored(text: str, index: int, scored: bool, task: str = "passage") -> st
     return "\n".join(typed)
 
 
+def first_word(text: str) -> str:
+    """What a line would have had to make room for."""
+    return text[0] if re.match(f"[{HAN}]", text) else text.partition(" ")[0][:20]
+
+
 def _has_words(text: str) -> bool:
     return any(char.isalnum() or char == "&" for char in text)
 
@@ -136,14 +144,15 @@ def _headings(lines: list[Line]) -> set[int]:
     """Titles, bylines and the blanks of a form. Something is always left to score."""
     if len(lines) < 2:
         return set()
-    width = median(len(line.text) for line in lines[1:])
+    width = median([len(line.text) for line in lines[1:] if not _in_title_case(line.text)] or [0])
     is_prose = any(
         re.search(f"[{STOPS},]", line.text) and not _in_title_case(line.text) for line in lines[1:]
     )
     found: set[int] = set()
     titled = False
     for at, line in enumerate(lines[: min(_MOST_HEADINGS, len(lines) - 1)]):
-        if _is_credit(line.text) or _FORM.match(line.text):
+        is_credit = _is_credit(line.text) and (at or not lines[at + 1].text[0].islower())
+        if is_credit or _FORM.match(line.text):
             found.add(line.index)
         elif not line.scored or _is_title(lines[at : at + 3], width, is_prose, titled):
             found.add(line.index)
@@ -181,18 +190,18 @@ def _is_title(lines: list[Line], width: float, is_prose: bool, titled: bool) -> 
     if not _may_head(text, "" if stands_alone else following.text):
         return False
     if ENDS_SENTENCE.search(text):
-        exclaims = text[-1] in "!?" and not _LABEL.match(text)
-        likely = len(text.split()) > 1 if exclaims else text[-1] == "." and following.gap > 0
-        fits = _in_title_case(text) and not re.search(f"[{STOPS}] ", text)
-        return is_prose and not titled and fits and (likely or (exclaims and stands_alone))
+        asks = text[-1] in "!?" and len(text.split()) > 1
+        set_apart = stands_alone or (width > _PARAGRAPH and len(text) < width / 2)
+        fits = _in_title_case(text) and not re.search(f'[{STOPS}:] |["“”]', text)
+        return is_prose and not titled and fits and (asks or set_apart)
     if _LABEL.match(text) and _LABEL.match(following.text):
         return False
     if stands_alone or following.gap:
         return stands_alone or (is_prose and (_in_title_case(text) or len(text) < 0.6 * width))
     # A wrapped line is full: the next word would not have fitted on it.
-    has_room = len(text) + len(following.text.split()[0][:12]) < 0.65 * width
-    if _in_title_case(text) and not _in_title_case(following.text):
-        return has_room or len(text.split()) > 2 or (len(text) < width and width > 20)
+    has_room = len(text) + len(first_word(following.text)) < 0.65 * width
+    if _in_title_case(text) and (is_prose or not _in_title_case(following.text)):
+        return has_room or len(text.split()) > 1 or (len(text) < width and width > 20)
     return is_prose and has_room and not titled
 
 
@@ -211,18 +220,18 @@ def _is_subheading(line: Line, following: Line | None, width: float) -> bool:
 
 
 def _labels(lines: list[Line]) -> dict[int, str]:
-    """One name with a colon may be the story's own, unless it is in capitals."""
+    """One name with a colon may be the story's own, unless a new sentence follows it."""
     found: dict[int, str] = {}
     speakers: set[str] = set()
-    closed = True
+    closed, certain = True, False
     for line in lines:
         label = _LABEL.match(line.text[:100])
         if label and (closed or line.gap or label[0] in speakers):
             found[line.index] = label[0]
             speakers.add(label[0])
+            certain |= label[0].isupper() or line.text[label.end() :][:1].isupper()
         closed = bool(label or not line.scored or ENDS_SENTENCE.search(line.text))
-    certain = len(found) > 1 or any(each.isupper() or "Narrator" in each for each in speakers)
-    return found if certain else {}
+    return found if certain or len(found) > 1 else {}
 
 
 def _heads_list(first: Line, rows: list[Line]) -> bool:

@@ -31,9 +31,14 @@ Option = TypeVar("Option", bound=str)
 
 
 def read_text(path: Path) -> str:
+    return decode(read_bytes(path, MAX_FILE_BYTES), path.name)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """At most one byte more than the limit, which shows that the file is over it."""
     try:
         with path.open("rb") as file:
-            return decode(file.read(MAX_FILE_BYTES + 1), path.name)
+            return file.read(limit + 1)
     except OSError as error:
         raise TonelarkError("bad_file", f"Cannot read {path}: {error.strerror}.") from None
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from tonelark.languages import Language
 from tonelark.languages.syllables import HAN
-from tonelark.materials.sheet import ENDS_SENTENCE, OWN_COUNT, STOPS, Line
+from tonelark.materials.sheet import ENDS_SENTENCE, OWN_COUNT, STOPS, Line, first_word
 
 _SPLIT_WORD = re.compile("(?<=[^\\W\\d_])[-‐\u00ad]$")
 _STOP_INSIDE = re.compile(r"[^\W\d]{2}[.!?][\"”’']? [\"“‘']?[^\Wa-z]|[。！？।]\W*\w")
@@ -61,7 +61,7 @@ def _blocks(lines: list[Line]) -> Iterator[list[Line]]:
 
 def _filled(line: str, following: str) -> int:
     """How long the line would be with the next word on it."""
-    return len(line) + 1 + len(following.split()[0][:20])
+    return len(line) + 1 + len(first_word(following))
 
 
 def _is_prose(lines: list[str], width: int, punctuated: bool) -> bool:

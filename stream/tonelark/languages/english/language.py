@@ -23,7 +23,7 @@ class English(Language):
     cues = SentenceCues(
         TITLES,
         ABBREVIATIONS,
-        before_numbers=("no",),
+        before_numbers=("no", "jan", "mar", "apr", "jun", "jul", "sep"),
         times=("a.m.", "p.m."),
         starters=("I", "He", "She", "It", "We", "You", "They", "The", "There", "Then", "This"),
         who_said=r"(?:[A-Z]\S* ){1,2}(?:said|asked|cried|shouted|called|yelled|whispered)\b",
