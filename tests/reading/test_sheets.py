@@ -197,3 +197,9 @@ def test_any_sheet_is_read_the_same_from_its_marked_sentences(text):
     assert [w.text for w in read_passage(passage.marked(), "en").words] == [
         w.text for w in passage.words
     ]
+
+
+@pytest.mark.parametrize("separator", ",;")
+def test_counts_saved_from_a_spreadsheet_are_not_words(separator):
+    sheet = text_settings(CASES / "stella-counts.txt")["text"].replace(" \t", "\t")
+    assert len(read_passage(sheet.replace("\t", separator)).words) == 69

@@ -11,7 +11,7 @@ _PAGE = re.compile(
     r"(?i)[-–—(\[ ]*(?:(?:page|pg?\.?) ?\d{1,4}(?: ?(?:of|/) ?\d{1,4})?|\d{1,3}(?: (?:of|/) \d+)?"
     r"|\d{1,4} words|(?:total|total words|words|word count):? \d{1,4}(?: words)?)[-–—)\] ]*"
 )
-_COUNT = re.compile(r"[(\[]\d{1,4}[)\]]|(?:^|(?<=[\s|/])|(?<=\D[.!?]))\d{1,4}$")
+_COUNT = re.compile(r"[(\[]\d{1,4}[)\]]|(?:^|(?<=[\s|/])|(?<=\D[.!?,;]))\d{1,4}$")
 _LEADING = re.compile(r"\(?(\d{1,4})[.):|]?\s+(?=\S)")
 _TOKEN = re.compile(rf"[{HAN}]|[^\s{HAN}—]+")
 _SET_APART = re.compile(r"(?:\t|  |(?<!\bNo)(?<!\b[A-Z]..)[|.!?][\"”’']? ?)$")
