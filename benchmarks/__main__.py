@@ -26,10 +26,11 @@ ACCURACY = {
     "noises": "accuracy.noises",
     "vad": "frame_accuracy.speech_detection",
     "pitch": "frame_accuracy.pitch",
+    "voices": "voices.run",
     "formants": "frame_accuracy.formants",
 }
-PARTS = SPEED | ACCURACY
-GROUPS = {"speed": list(SPEED), "accuracy": list(ACCURACY), "all": list(PARTS)}
+PARTS = SPEED | ACCURACY | {"voices-tuning": "voices.tune"}
+GROUPS = {"speed": list(SPEED), "accuracy": list(ACCURACY), "all": [*SPEED, *ACCURACY]}
 _ROOT = Path(__file__).parents[1]
 
 

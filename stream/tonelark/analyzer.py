@@ -27,7 +27,7 @@ from tonelark.settings import MAX_STREAM_SECONDS, Settings, parse_fields
 from tonelark.state import Floats, pack, unpack
 from tonelark_models.storage import ModelError
 
-CHECKPOINT_FORMAT = 3
+CHECKPOINT_FORMAT = 4
 BATCHES_A_STEP = 5
 """The front end and a mode push each other out of the cache, so they take turns only this often."""
 
@@ -57,10 +57,10 @@ class _State(Struct):
     mixer: Mixer
     resampler: Resampler
     front: FrontEnd
+    started_at: datetime
     room: RoomWatch = field(default_factory=RoomWatch)
     samples: int = 0
     seq: int = 0
-    started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
 
 class _Checkpoint(Struct):
@@ -78,11 +78,18 @@ class Analyzer:
     >>> analyzer = Analyzer(mode="tokens", rate=48_000)
     >>> events = analyzer.push(np.zeros(4800)) + analyzer.finish()
 
-    `options` are the other fields of `Settings`. Bad settings or audio raise `TonelarkError`.
+    `options` are the other fields of `Settings`. `started_at` is when a recording was made. Bad
+    settings or audio raise `TonelarkError`.
     """
 
     def __init__(
-        self, mode: Mode = "tokens", rate: int = 16_000, *, stream: str = "", **options: Any
+        self,
+        mode: Mode = "tokens",
+        rate: int = 16_000,
+        *,
+        stream: str = "",
+        started_at: datetime | None = None,
+        **options: Any,
     ) -> None:
         fields = msgspec.to_builtins({"mode": mode, "rate": rate, **options}, enc_hook=_plain)
         self.settings = parse_fields(fields, Settings)
@@ -97,6 +104,7 @@ class Analyzer:
             Mixer.of(self.settings.channels),
             Resampler(self.settings.rate),
             FrontEnd(classic=self._annotator.needs_classic_pitch),
+            (started_at or datetime.now(UTC)).astimezone(UTC),
         )
 
     @classmethod
@@ -163,7 +171,10 @@ class Analyzer:
     def warn(self, code: WarningCode, message: str) -> list[Message]:
         """Number a warning that only the caller can know of, such as a gap in the audio."""
         warning = AudioWarning(time=round(self.seconds, 3), code=code, message=message)
-        return advance([self])[0] + self._stamp([warning])
+        events = advance([self])[0]
+        if code == "gap":
+            self._annotator.lose(self.seconds)
+        return events + self._stamp([warning])
 
     def fail(self, error: TonelarkError) -> list[Message]:
         """End the stream with the events already due, and then an `error`."""
@@ -171,7 +182,7 @@ class Analyzer:
         return advance([self])[0] + self._stamp([Error(code=error.code, message=error.message)])
 
     def finish(self) -> list[Message]:
-        """Flush everything. The last event is the `summary`."""
+        """Flush everything. The last event is the `summary`, or an `error` if none can be given."""
         self._require_open()
         self._finished = True
         events, state = advance([self])[0], self._state

@@ -47,6 +47,9 @@ class Annotator(ABC):
     def mark(self, sentence: int, time: float) -> None:
         """The screen shows `sentence` from `time`, which the frames have not reached yet."""
 
+    def lose(self, time: float) -> None:  # noqa: B027
+        """Audio is missing at `time`."""
+
     @abstractmethod
     def finish(self, seconds: float) -> list[Annotation]:
-        """Flush at the end of `seconds` of audio. The last annotation is the summary."""
+        """Flush at the end of `seconds` of audio. The last annotation is a summary or an error."""

@@ -256,5 +256,11 @@ Event = (
     | Summary
 )
 
+
+def ends_reading(event: Message) -> bool:
+    """Whether it says that the reading is over, so that its stream may be ended."""
+    return isinstance(event, Skill) and event.ending is not None
+
+
 encode_event = msgspec.json.Encoder().encode
 decode_event = msgspec.json.Decoder[Event](Event).decode

@@ -217,3 +217,38 @@ def test_the_progress_bar_stays_on_the_terminal_and_out_of_the_results(tonelark,
     outcome = tonelark("annotate", take, "--format=jsonl")
     assert "Annotating 1 file" in outcome.err
     assert events_in(outcome)[-1]["type"] == "summary"
+
+
+def test_a_recording_that_breaks_the_analyzer_costs_no_other_its_table(
+    tonelark, tmp_path, monkeypatch
+):
+    finish = Analyzer.finish
+    monkeypatch.setattr(
+        Analyzer, "finish", lambda self: [][0] if "b.wav" in self.stream else finish(self)
+    )
+    for name in "abc":
+        READING.write(tmp_path / f"{name}.wav")
+        (tmp_path / f"{name}.txt").write_text(" ".join(SENTENCES))
+    outcome = tonelark("annotate", tmp_path, "--mode", "reading", "--format", "jsonl", "--jobs", 1)
+    assert (outcome.status, len(events_in(outcome, "summary"))) == (1, 2)
+    assert [error["code"] for error in events_in(outcome, "error")] == ["internal"]
+    table = tonelark("annotate", tmp_path, "--mode", "reading", "--format", "class", "--jobs", 1)
+    assert len(list(csv.DictReader(table.out.splitlines()))) >= 2
+    assert "b.wav" in table.err
+
+
+def test_the_date_is_the_recordings_own(tonelark, take):
+    import av
+
+    phone = take.with_suffix(".m4a")
+    with av.open(take) as source, av.open(phone, "w") as copy:
+        copy.metadata["creation_time"] = "2024-03-05T09:30:00Z"
+        track = copy.add_stream("aac", rate=16_000)
+        for frame in [*source.decode(), None]:
+            copy.mux(track.encode(frame))
+    os.utime(take, (0, 1_700_000_000.5 + SESSION.seconds))
+    starts = events_in(tonelark("annotate", take, phone, "--format", "jsonl"), "stream_start")
+    assert [each["started_at"][:19] for each in starts] == [
+        "2023-11-14T22:13:20",
+        "2024-03-05T09:30:00",
+    ]

@@ -36,7 +36,7 @@ def test_a_prompt_twice_as_long_as_the_reading_is_missed(hear, children, words):
     fields["text"] = [f"{a.text} {b.text}" for a, b in zip(*children[:2], strict=True)]
     skill = hear(samples, **fields, words=words).final
     assert skill.category == "missed"
-    assert "about half of the expected syllables were heard" in skill.reason.lower()
+    assert ("were left out" if words else "About half of the expected syllables") in skill.reason
 
 
 @both_ways

@@ -105,6 +105,29 @@ async def test_commands_start_and_end_a_reading_whose_syllables_are_not_publishe
     assert "syllable" not in {event["type"] for event in heard}
 
 
+@pytest.mark.parametrize("commanded", [True, False])
+async def test_a_reading_that_is_over_ends_its_own_session(
+    start_recorder, broker, messages, teacher, commanded
+):
+    fields = {
+        "mode": "reading",
+        "text": "The cat sat down. It was warm.",
+        "limit": 2,
+        "words": False,
+    }
+    options = {"wait": True} if commanded else {"session": fields}
+    await start_recorder(room := Room(), broker.url, **options)
+    if commanded:
+        await heard_until(messages, "health", state="waiting")
+        await teacher(type="start", **fields)
+    await heard_until(messages, "health", state="listening")
+    for _ in range(2):
+        await room.say(reading(["The cat sat down.", "It was a very happy day."]).samples)
+    assert events(await heard_until(messages, "summary"))[-1]["ending"] == "timed_out"
+    if not commanded:
+        assert events(await heard_until(messages, "stream_start"))[-1]["limit"] == 2
+
+
 @pytest.mark.parametrize(
     ("fields", "code"),
     [

@@ -158,15 +158,8 @@ def test_the_rate_runs_from_the_first_word_to_the_last(read):
     assert reading.progress.percentile > 75
 
 
-def test_a_few_words_of_a_longer_text_get_no_percentile(read):
-    assert read(STORY, "my brother found a 5", grade=3).progress.percentile is None
-    assert read(
-        "my brother found a", "my brother found a 5", grade=3, season="fall"
-    ).progress.percentile
-
-
-def test_reading_the_last_line_again_takes_time(read):
-    reading = read(STORY, f"{FIRST} {SECOND} 1 {SECOND}")
+def test_reading_a_line_again_takes_time(read):
+    reading = read(STORY, f"{FIRST} {SECOND} 1 {SECOND} {THIRD} {FOURTH}")
     seconds = reading.spans[-1][1] - reading.spans[0][0]
     assert reading.progress.reading_seconds == pytest.approx(seconds, abs=0.2)
 

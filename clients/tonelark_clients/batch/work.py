@@ -14,7 +14,8 @@ from tempfile import TemporaryDirectory
 from tonelark.analyzer import BATCHES_A_STEP, Analyzer, advance
 from tonelark.audio.files import AudioFile
 from tonelark.errors import TonelarkError
-from tonelark.events import Error, Message, decode_event, encode_event
+from tonelark.events import Annotation, Error, Message, decode_event, encode_event
+from tonelark_clients.batch.dates import recorded_at
 from tonelark_clients.batch.plan import Job, as_text
 
 Results = Iterator[Iterator[Message]]
@@ -32,12 +33,25 @@ def unwatched(_share: float) -> None:
 
 def analyse(job: Job, progress: OnProgress = unwatched) -> Iterator[Message]:
     """One recording's events. The last is its `summary`, or an `error`."""
+    seq = 0
+    try:
+        for event in _events(job, progress):
+            seq = event.seq if isinstance(event, Annotation) else seq
+            yield event
+    # One recording must not cost the others their results, whatever goes wrong in it.
+    except Exception as error:
+        message = f"Tonelark failed on this recording ({error!r}). Please report it."
+        yield Error(stream=job.stream, seq=seq + 1, code="internal", message=as_text(message))
+
+
+def _events(job: Job, progress: OnProgress) -> Iterator[Message]:
     analyzer, left = None, 1.0
     try:
         if job.path.is_dir():
             raise TonelarkError("bad_audio", f"There are no recordings in '{job.path}'.")
         with AudioFile(job.path) as file:
             settings = job.settings()
+            settings["started_at"] = recorded_at(job.path, file.seconds)
             analyzer = Analyzer(
                 rate=file.rate, channels=file.channels, stream=job.stream, **settings
             )
@@ -55,7 +69,8 @@ def analyse(job: Job, progress: OnProgress = unwatched) -> Iterator[Message]:
             yield from analyzer.fail(problem)
         else:
             yield Error(stream=job.stream, seq=1, code=problem.code, message=problem.message)
-    progress(left)
+    finally:
+        progress(left)
 
 
 @contextmanager

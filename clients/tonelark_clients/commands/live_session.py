@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tonelark.errors import TonelarkError
-from tonelark.events import encode_event
+from tonelark.events import Message, encode_event, ends_reading
 from tonelark_clients.client import Stream, connection
 from tonelark_clients.client.connection import Interrupted
 from tonelark_clients.commands.data_options import data_folder
@@ -51,7 +51,20 @@ async def run_session(
             view = StreamView(source.name)
             stream.feed(view.metered(source, source.rate))
             with on_interrupt(source.stop):
-                await (_print_events(stream) if session.format == "jsonl" else _show(stream, view))
+                events = _until_read(stream, source)
+                await (
+                    _print_events(events)
+                    if session.format == "jsonl"
+                    else _show(stream, events, view)
+                )
+
+
+async def _until_read(stream: Stream, source: Microphone | FileSource) -> AsyncIterator[Message]:
+    """A microphone is closed when the reading is over."""
+    async for event in stream:
+        if ends_reading(event) and isinstance(source, Microphone):
+            source.stop()
+        yield event
 
 
 @asynccontextmanager
@@ -105,17 +118,17 @@ def _model_folders(start: dict[str, Any]) -> dict[str, Path]:
     return {model: Path(model)} if model and Path(model).is_dir() else {}
 
 
-async def _show(stream: Stream, view: StreamView) -> None:
+async def _show(stream: Stream, events: AsyncIterator[Message], view: StreamView) -> None:
     screen = Screen()
     async with screen.live(
         lambda: [screen.boxed(view.title, view.status(connected=stream.connected))],
         "Ctrl-C ends the session.",
     ):
-        async for event in stream:
+        async for event in events:
             screen.print(view.take(event))
 
 
-async def _print_events(stream: Stream) -> None:
-    async for event in stream:
+async def _print_events(events: AsyncIterator[Message]) -> None:
+    async for event in events:
         sys.stdout.buffer.write(encode_event(event) + b"\n")
         sys.stdout.buffer.flush()

@@ -11,12 +11,12 @@ from tonelark.settings import parse_fields
 
 _FOR_COMMANDS = {
     *("mode", "speaker", "vowels", "text", "language", "syllables", "pronunciations"),
-    *("intervals", "words", "pace", "grade", "season"),
+    *("intervals", "words", "pace", "grade", "season", "task", "limit"),
 }
 _FOR_A_SERVER = {"title", "study"}
 _NEVER_BY_COMMAND = {"model", "recogniser", "keep_audio"}
 """Whoever can publish a command may not load a folder, or have children's voices kept."""
-_OF_THE_TEXT = {"syllables", "pronunciations", "intervals"}
+_OF_THE_TEXT = {"syllables", "pronunciations", "intervals", "task"}
 
 
 @dataclass(frozen=True)

@@ -104,6 +104,12 @@ class Recorder:
             self._show_state()
         elif self._samples > _LONGEST_SESSION_SECONDS * self._source.rate:
             self._switch(self._fields)
+        elif self._session and self._session.over:
+            # With nobody to command it, a recorder waits for the next reader by listening.
+            again = self._fields is self._options.session
+            self._switch(
+                self._fields if again and not isinstance(self._source, FileSource) else None
+            )
         if self._session:
             self._samples += 0 if isinstance(block, Gap) else len(block)
             self._session.take(block)

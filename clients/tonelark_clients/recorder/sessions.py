@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tonelark.analyzer import Analyzer, advance
 from tonelark.errors import TonelarkError
-from tonelark.events import Message
+from tonelark.events import Message, ends_reading
 from tonelark.protocol import Mark
 from tonelark_clients.client import Stream
 from tonelark_clients.client.connection import Interrupted
@@ -33,6 +33,8 @@ class OnDevice:
         self._analyzer = Analyzer(**fields)
         self._emit = emit
         self._analysed = -_STEP_SECONDS
+        self.over = False
+        """Whether a reading has ended."""
 
     def take(self, item: Block | Mark) -> None:
         analyzer = self._analyzer
@@ -44,7 +46,8 @@ class OnDevice:
             analyzer.feed(item)
             if analyzer.seconds - self._analysed > _STEP_SECONDS - BLOCK_SECONDS / 2:
                 self._analysed = analyzer.seconds
-                self._emit(advance([analyzer])[0])
+                self._emit(events := advance([analyzer])[0])
+                self.over |= any(map(ends_reading, events))
 
     def end(self) -> None:
         self._emit(self._analyzer.finish())
@@ -68,7 +71,7 @@ class Relay:
         self._strict = strict
         self._waiting: asyncio.Queue[Block | Mark | None] = asyncio.Queue()
         self._lost_seconds = 0.0
-        self._ended = False
+        self._ended = self.over = False
 
     def take(self, item: Block | Mark) -> None:
         # Once full it stays so until half has gone, which makes one gap and not hundreds.
@@ -91,6 +94,7 @@ class Relay:
                     stream.feed(self._blocks(stream))
                     async for event in stream:
                         self._emit([event])
+                        self.over |= ends_reading(event)
                 return
             except TonelarkError as error:
                 passing = isinstance(error, Interrupted)

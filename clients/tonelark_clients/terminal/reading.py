@@ -5,8 +5,9 @@ from itertools import accumulate
 
 from rich.text import Text
 
-from tonelark.events import Error, Message, Pause, Sentence, Skill, StreamStart, Summary, Word
+from tonelark.events import Error, Message, Pause, Sentence, Skill, StreamStart, Summary, Task, Word
 from tonelark.materials.passage import read_passage
+from tonelark.reading.clock import timed_seconds
 from tonelark_clients.terminal import counted, printable
 
 _STYLES = {
@@ -22,12 +23,18 @@ _CATEGORIES = {
     "incorrect": ("mostly incorrect", "bold red"),
     None: ("no category", "bold"),
 }
+_ENDINGS = {
+    "finished": "Finished in {:.1f} s.",
+    "timed_out": "Timed for {:.1f} s, with text left unread.",
+    "cut_off": "Incomplete: the reading was cut off, and timed for only {:.1f} s.",
+}
 _NOTABLE_PAUSE = 0.4
 
 
 class ReadingLines:
     def __init__(self, opening: StreamStart, running_estimate: bool) -> None:
         self._pieces = _as_typed(opening)
+        self._task = opening.task
         self._firsts = [0, *accumulate(map(len, self._pieces))]
         self._running_estimate = running_estimate
         self._words: dict[int, Word] = {}
@@ -41,6 +48,8 @@ class ReadingLines:
     def take(self, event: Message) -> list[Text]:
         lines = []
         match event:
+            case Word(scored=False):
+                self._words.pop(event.index, None)
             case Word():
                 self._words[event.index] = event
             case Pause():
@@ -58,7 +67,7 @@ class ReadingLines:
             lines += self._release()
         if lines and self._running_estimate and self._skill:
             if self._skill.category not in (self._category, None):
-                lines += _estimate(self._skill)
+                lines += _estimate(self._skill, self._task)
             self._category = self._skill.category
         return lines
 
@@ -66,7 +75,7 @@ class ReadingLines:
         first = self._waiting.index if self._waiting else self._next
         shown = range(first, min(self._next + 2, len(self._pieces)))
         lines = [Text(f"{index + 1:3}  ", "dim") + self._marked(index) for index in shown]
-        return lines + ([Text(), *_estimate(self._skill)] if self._skill else [])
+        return lines + ([Text(), *_estimate(self._skill, self._task)] if self._skill else [])
 
     def _release(self) -> list[Text]:
         sentence, self._waiting = self._waiting, None
@@ -113,7 +122,9 @@ class ReadingLines:
             f"{count} {label}" for label, count in (summary.words or {}).items() if count
         ]:
             totals += f" Words: {', '.join(counts)}."
-        return [Text(totals, "bold"), *(_estimate(self._skill) if self._skill else [])]
+        if summary.ending and summary.clock:
+            totals += " " + _ENDINGS[summary.ending].format(timed_seconds(summary.clock))
+        return [Text(totals, "bold"), *(_estimate(self._skill, self._task) if self._skill else [])]
 
 
 def _as_typed(opening: StreamStart) -> list[list[str]]:
@@ -125,14 +136,14 @@ def _as_typed(opening: StreamStart) -> list[list[str]]:
     return [[f"{word} " for word in sentence] for sentence in words]
 
 
-def _estimate(skill: Skill) -> list[Text]:
+def _estimate(skill: Skill, task: Task) -> list[Text]:
     name, style = _CATEGORIES[skill.category]
     if skill.category and skill.probabilities:
         name += f" ({min(skill.probabilities[skill.category], 0.99):.0%} sure)"
     figures = [
         form.format(value)
         for form, value in (
-            ("{:.0f} words correct a minute", skill.wcpm),
+            (f"{{:.0f}} {'words' if task == 'passage' else 'items'} correct a minute", skill.wcpm),
             ("{:.0%} accurate", skill.accuracy),
             ("percentile {:.0f}", skill.percentile),
             ("fluency {:.1f} of 10", skill.fluency),

@@ -12,17 +12,23 @@ from tonelark.errors import TonelarkError
 from tonelark.events import (
     Annotation,
     AudioWarning,
+    Clock,
+    Ending,
+    Error,
     Pause,
     Sentence,
     Skill,
     SpeechEnd,
+    SpeechStart,
     Summary,
+    Syllable,
     Word,
 )
 from tonelark.frames import STEP, Frames, table
 from tonelark.frames.tracks import seconds_at
 from tonelark.languages import language
 from tonelark.materials.passage import Passage, read_passage
+from tonelark.reading.by_sound import SoundClock
 from tonelark.reading.conditions import Conditions
 from tonelark.reading.sentences.assignment import Reading, Sentences
 from tonelark.reading.sentences.screens import add_mark, cue_screens
@@ -44,8 +50,13 @@ if TYPE_CHECKING:
     from tonelark.reading.words.follower import Follower, RunningTotals
 
 _SKILL_EVERY = 4.0
+_PAUSE_EDGE = 0.1
 _NEARLY_WHOLE = 0.7
 """The share of a last sentence that must be heard for it to count as reached."""
+_CUES_TOO_LATE = (
+    "Every cue lies past the audio's end: the first starts at {:g} s, and the audio lasts {:g} s. "
+    "Shift the cues so that they count from the start of this recording."
+)
 _MISMATCH = "The word model does not fit this voice, so the reading is judged by its sound alone."
 
 
@@ -57,6 +68,10 @@ class _State(Struct):
     rows: list[Floats] = field(default_factory=list)
     """Frames that do not make a whole block yet, and their `samples` for a large recogniser."""
     samples: list[Floats] = field(default_factory=list)
+    clock: SoundClock = field(default_factory=SoundClock)
+    pauses: list[tuple[float, float]] = field(default_factory=list)
+    """Those that may yet turn out not to be the reader's."""
+    ending: Ending | None = None
     taken: int = 0
     closed: int = 0
     skill_time: float = 0
@@ -66,6 +81,7 @@ class _State(Struct):
 
 class ReadingAnnotator(Annotator):
     def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._model = load_skill_model(settings.model)
         self._text = text = _passage(settings)
         self._expected = text.syllables if text else settings.syllables
@@ -128,10 +144,20 @@ class ReadingAnnotator(Annotator):
             raise TonelarkError(
                 "bad_message", f"There is no sentence {sentence}. They count from 0 to {last}."
             )
-        add_mark(self._state.sentences.screens, sentence, time)
+        if self._follower and self._follower.leads_screens:
+            self._follower.show(sentence, time)
+        else:
+            add_mark(self._state.sentences.screens, sentence, time)
+
+    def lose(self, time: float) -> None:
+        self._state.clock.gaps.append(round(time, 2))
+        if self._follower:
+            self._follower.lose(time)
 
     def finish(self, seconds: float) -> list[Annotation]:
         state, tracker = self._state, self._state.tracker
+        if seconds <= (first := min(self._settings.intervals or [(-inf, 0)])[0]):
+            return [Error(code="bad_text", message=_CUES_TOO_LATE.format(first, seconds))]
         rest = self._release(sum(map(len, state.rows)))
         events: list[Annotation] = []
         for block in scan_all([(tracker, flushing(rest.rows))])[0]:
@@ -143,14 +169,14 @@ class ReadingAnnotator(Annotator):
         self._turn_screens(seconds, passed_by=seconds + 0.05)
         if self._follower:
             events += self._place(self._follower.finish(seconds))
+        self._keep_to_the_reading()
         events += self._annotate(state.sentences.finish(tracker, seconds, self._expected), seconds)
         for event in events:
             if isinstance(event, SpeechEnd):
                 event.time = min(event.time, seconds)
         if events and isinstance(events[-1], Skill):
             events.pop()
-        skill = self._skill(seconds)
-        skill.final = True
+        skill = self._skill(seconds, final=True)
         return [*events, skill, self._summary(skill)]
 
     def _whole_blocks(self, frames: Frames) -> Frames | None:
@@ -183,19 +209,48 @@ class ReadingAnnotator(Annotator):
             if not (self._follower.fits or state.warned):
                 state.warned = True
                 events.append(AudioWarning(time=time, code="model_mismatch", message=_MISMATCH))
-        readings = state.sentences.close(state.tracker, block.stop, settled, self._expected)
-        events += self._annotate(readings, time)
-        if time >= state.skill_time + _SKILL_EVERY:
+        if self._keep_to_the_reading():
+            readings = state.sentences.close(state.tracker, block.stop, settled, self._expected)
+            events += self._annotate(readings, time)
+        ending = self._follower.ending if self._follower else self._sound_clock(time)[1]
+        if time >= state.skill_time + _SKILL_EVERY or ending != state.ending:
             events.append(self._skill(time))
         return events
+
+    def _keep_to_the_reading(self) -> bool:
+        """Drop others' syllables and pauses, and those after the end. False while in doubt."""
+        state, tracker, follower = self._state, self._state.tracker, self._follower
+        if not (tracker.beats or state.pauses):
+            return True
+        if follower:
+            since = min(
+                [beat.start * STEP for beat in tracker.beats[:1]]
+                + [each[0] for each in state.pauses]
+            )
+            if follower.doubtful_from < inf:
+                return False
+            outside = follower.not_reading(since)
+        else:
+            outside = [(state.clock.time_up(self._settings.limit), inf)]
+        for start, end in state.pauses:
+            if not any(
+                first <= end + _PAUSE_EDGE and start - _PAUSE_EDGE <= last
+                for first, last in outside
+            ):
+                state.assessment.features.pauses.add(end - start)
+        state.pauses.clear()
+        return tracker.drop(outside)
 
     def _track(self, block: Block) -> list[Annotation]:
         state = self._state
         events = state.tracker.follow(block)
         for event in events:
             if isinstance(event, Pause):
-                state.assessment.features.pauses.add(event.end - event.start)
+                state.pauses.append((event.start, event.end))
+            elif isinstance(event, SpeechStart | Syllable):
+                state.clock.hear(event.time)
             elif isinstance(event, SpeechEnd):
+                state.clock.hear(event.time)
                 state.conditions.note_voice()
         return events
 
@@ -216,7 +271,14 @@ class ReadingAnnotator(Annotator):
     def _place(self, words: list[Word]) -> list[Word]:
         """Tell the syllables which sentence their word is in."""
         for word in words:
-            if self._text and word.label != "incorrect" and word.start is not None and word.end:
+            placed = word.scored or not (self._text and self._text.words[word.index].scored)
+            if (
+                self._text
+                and placed
+                and word.label != "incorrect"
+                and word.start is not None
+                and word.end
+            ):
                 for beat in reversed(self._state.tracker.beats):
                     if beat.nucleus * STEP < word.start - 0.04:
                         break
@@ -238,7 +300,8 @@ class ReadingAnnotator(Annotator):
         if self._follower:
             scores = self._follower.sentence_features(reading.number)
             measures |= {f"words_{name}": float(value) for name, value in scores.items()}
-        if heard:
+        counts = self._is_scored(reading.number)
+        if heard and counts and self._settings.task == "passage":
             inputs, words = fluency_inputs(measures, heard, expected), self._follower
             measures["fluency"] = self._model.fluency(inputs, bool(words and words.fits))
             assessment.add_fluency(measures["fluency"], heard)
@@ -248,9 +311,11 @@ class ReadingAnnotator(Annotator):
         if trouble is None:
             trouble = state.conditions.trouble(state.tracker, inf)
         reached = reading.passed or heard >= _NEARLY_WHOLE * (expected or 0)
+        if self._expected and reading.number == len(self._expected) - 1 and reached:
+            state.clock.finished = min(reading.end, time)
         if trouble:
             assessment.spoiled, assessment.spoiled_by = assessment.spoiled + 1, trouble
-        elif reached or heard:
+        elif counts and (reached or heard):
             assessment.features.add(measures, heard, expected if reached else None, centroids)
             assessment.update(self._model, state.sentences.screened)
         state.closed += 1
@@ -263,16 +328,36 @@ class ReadingAnnotator(Annotator):
             features=features.reported(measures),
         )
 
+    def _is_scored(self, sentence: int) -> bool:
+        """False for a title or a byline."""
+        words = (
+            self._text.words[slice(*self._text.bounds[sentence : sentence + 2])]
+            if self._text
+            else []
+        )
+        return not words or any(word.scored for word in words)
+
     def _progress(self) -> "RunningTotals | None":
         return self._follower.progress() if self._follower else None
 
-    def _skill(self, time: float) -> Skill:
-        state = self._state
-        state.skill_time = time
+    def _sound_clock(self, time: float, final: bool = False) -> tuple[Clock | None, Ending | None]:
+        state, pace, limit = self._state, self._settings.pace, self._settings.limit
+        self_paced = pace == "self" if pace else not state.sentences.screened
+        clock, ending = state.clock.read(time, limit, self_paced, final)
+        return clock, ending if self._expected or (ending == "timed_out" and limit) else None
+
+    def _skill(self, time: float, *, final: bool = False) -> Skill:
+        state, progress = self._state, self._progress()
         trouble = state.conditions.trouble(state.tracker, _SKILL_EVERY)
-        return state.assessment.estimate(
-            self._model, self._progress(), trouble, bool(self._expected), time
+        words = progress if state.tracker.syllables else None
+        skill = state.assessment.estimate(
+            self._model, words, trouble, bool(self._expected), time, self._settings.task
         )
+        skill.clock, skill.ending = (
+            (progress.clock, progress.ending) if progress else self._sound_clock(time, final)
+        )
+        skill.final, state.skill_time, state.ending = final, time, skill.ending
+        return skill
 
     def _summary(self, skill: Skill) -> Summary:
         state, progress = self._state, self._progress()
@@ -290,6 +375,8 @@ class ReadingAnnotator(Annotator):
             wcpm=skill.wcpm,
             accuracy=skill.accuracy,
             percentile=skill.percentile,
+            clock=skill.clock,
+            ending=skill.ending,
         )
 
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from tonelark.events import Clock, Ending
 
-MINUTE = 60.0
+MINUTE, HESITATION_SECONDS = 60.0, 3.0
 _NEARLY_ALL = 0.9
 """Of the time allowed. A recording of one minute starts a moment before the reader does."""
 
@@ -35,7 +35,7 @@ def stopped(
 
 
 def ending_of(clock: Clock, finished: bool, limit: float | None) -> Ending:
-    if any(clock.start < time < clock.stop for time in clock.gaps):
+    if any(clock.start < time <= clock.stop + HESITATION_SECONDS for time in clock.gaps):
         return "cut_off"
     if finished:
         return "finished"

@@ -77,7 +77,7 @@ def score(
         clock=clock,
         ending=ending if whole else "cut_off",
         percentile=norms.percentile(totals.wcpm, grade, season) if ranked and whole else None,
-        category=category_of(totals),
+        category=category_of(totals, summary.category or None),
         reason=reason_of(totals, opening.task),
         counted=counted,
     )

@@ -1,10 +1,14 @@
-"""The category of a reading whose words are known, and a reason that quotes their counts."""
+"""The categories that a reading's word counts allow, and a reason that quotes those counts."""
+
+from typing import TYPE_CHECKING
 
 from tonelark.events import Category, Task
-from tonelark.reading.words.scoring import Totals
 
-MOST_ERRORS = 0.2
-"""The share of errors up to which a reading is `correct`."""
+if TYPE_CHECKING:
+    from tonelark.reading.words.scoring import Totals
+
+_FEW_ERRORS, _TOO_MANY_ERRORS, _LEAST_OF_A_KIND = 0.2, 0.35, 0.12
+"""Shares of the words reached. Between the first two, a reading's sound may decide."""
 _ITEMS: dict[Task, str] = {
     "passage": "word",
     "words": "word",
@@ -13,16 +17,25 @@ _ITEMS: dict[Task, str] = {
 }
 
 
-def category_of(totals: Totals) -> Category | None:
-    """`correct` for few errors, or else the commoner kind of error."""
+def possible_categories(errors: float, missed: float) -> list[Category]:
+    """Those that do not contradict these shares of the words, with the likeliest first."""
+    kinds: dict[Category, float] = {"missed": min(missed, errors), "incorrect": errors - missed}
+    poor = [kind for kind, share in kinds.items() if share >= _LEAST_OF_A_KIND]
+    poor.sort(key=kinds.__getitem__, reverse=True)
+    if errors <= _FEW_ERRORS:
+        return ["correct", *(kind for kind in poor if kind == "missed")]
+    return poor if errors > _TOO_MANY_ERRORS else [*poor, "correct"]
+
+
+def category_of(totals: "Totals", earlier: Category | None = None) -> Category | None:
+    """By the counts. An `earlier` category stands if they allow it."""
     if not (reached := sum(totals.labels.values())):
         return None
-    if totals.errors <= MOST_ERRORS * reached:
-        return "correct"
-    return "missed" if 2 * totals.labels["missed"] >= totals.errors else "incorrect"
+    possible = possible_categories(totals.errors / reached, totals.labels["missed"] / reached)
+    return earlier if earlier in possible else possible[0]
 
 
-def reason_of(totals: Totals, task: Task) -> str:
+def reason_of(totals: "Totals", task: Task) -> str:
     reached, missed = sum(totals.labels.values()), totals.labels["missed"]
     if not reached:
         return "Nothing was read."

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, get_args
 
 from msgspec import Struct, field
 
-from tonelark.events import Category, Skill
+from tonelark.events import Category, Skill, Task
 from tonelark.reading.conditions import Trouble
 from tonelark.reading.skill.features import Measures, RunningFeatures, ratio, reported
+from tonelark.reading.verdict import category_of, possible_categories, reason_of
 from tonelark_models.skill import CategoryModel, SkillModel
 from tonelark_models.storage import SHIPPED, load_shared
 
@@ -16,8 +17,11 @@ if TYPE_CHECKING:
     from tonelark.reading.words.follower import RunningTotals
 
 _FEWEST_SENTENCES, _FEWEST_EXPECTED, _AMPLE_EXPECTED = 3, 9, 30
-_FEWEST_HEARD = 4
-_MOSTLY = 0.58
+_FEWEST_HEARD, _FEWEST_WORDS = 4, 8
+_NEARLY_ALL = 0.9
+_RULED_OUT = 0.02
+"""The most chance that is left to a category which the counts contradict."""
+_TOO_LITTLE = "Too little has been read to tell."
 
 _TROUBLES: dict[Trouble, str] = {
     "dead": "The microphone gave no signal, so the reading cannot be judged.",
@@ -28,10 +32,10 @@ _SHARES = {
     0.17: "few",
     0.29: "about a quarter",
     0.41: "about a third",
-    _MOSTLY: "about half",
+    0.58: "about half",
     0.71: "about two thirds",
     0.82: "about three quarters",
-    0.9: "most",
+    _NEARLY_ALL: "most",
     float("inf"): "all or nearly all",
 }
 
@@ -62,6 +66,7 @@ def word_measures(progress: "RunningTotals | None") -> Measures:
         return {}
     shares = zip(("correct", "disfluent", "missed", "incorrect"), progress.shares, strict=True)
     named = {**dict(shares), "fit": progress.fit, "fits": progress.fits, **progress.evidence}
+    named["errors"] = progress.errors / sum(progress.labels.values())
     return {f"words_{name}": float(value) for name, value in named.items()}
 
 
@@ -91,7 +96,9 @@ class Assessment(Struct):
         trouble: Trouble,
         has_text: bool,
         time: float,
+        task: Task,
     ) -> Skill:
+        """`progress` is None where no words are followed, or no syllable has been heard."""
         measures = self.measures | word_measures(progress)
         fluency = ratio(self.fluency_total, self.fluency_weight)
         skill = Skill(
@@ -103,12 +110,22 @@ class Assessment(Struct):
             features=reported(measures),
             final=False,
         )
-        if progress and self.features.syllables and not self._mostly_spoiled():
+        counts = None
+        if progress and not self._mostly_spoiled():
             skill.wcpm, skill.accuracy = progress.wcpm, progress.accuracy
             skill.percentile = progress.percentile
-        if not skill.reason:
+            counts = progress if progress.accuracy is not None else None
+        # The model has heard only passages, and needs whole sentences of them.
+        if task != "passage" or (skill.reason == _TOO_LITTLE and counts and counts.ending):
+            if counts and sum(counts.labels.values()) >= _FEWEST_WORDS:
+                skill.category, skill.reason = category_of(counts), reason_of(counts, task)
+            elif not skill.reason:
+                skill.reason = _TOO_LITTLE if counts else "These items could not be followed."
+        elif not skill.reason:
             skill.category, skill.probabilities = judge(model.category, measures)
-            skill.reason = _reason(skill.category, measures)
+            reason = reason_of(counts, task) if counts else _by_sound(skill.category, measures)
+            mixed = f"The evidence is mixed: {reason[0].lower()}{reason[1:]}"
+            skill.reason = reason if skill.category else mixed
         return skill
 
     def _mostly_spoiled(self) -> bool:
@@ -130,7 +147,7 @@ class Assessment(Struct):
             return "Almost no speech was heard. Check that the microphone is near the reader."
         if not has_text:
             return "There is no text to compare the reading with."
-        return "Too little has been read to tell."
+        return _TOO_LITTLE
 
 
 def judge(
@@ -138,26 +155,30 @@ def judge(
 ) -> tuple[Category | None, dict[Category, float]]:
     """The category, if one is likelier than the other two together, and the chance of each."""
     found = model.probabilities(measures, with_words=bool(measures.get("words_fits")))
-    chances: dict[Category, float] = {
-        name: round(found.get(name, 0), 4) for name in get_args(Category)
-    }
+    chances = _among({name: found.get(name, 0) for name in get_args(Category)}, _possible(measures))
     best = max(chances, key=chances.__getitem__)
     return best if chances[best] >= 0.5 else None, chances
 
 
-def _reason(category: Category | None, measures: Measures) -> str:
-    reason = f"{_in_words(measures['heard_share'])} of the expected syllables were heard"
-    followed, right = measures.get("words_fits"), measures.get("words_correct", 0)
-    if followed and category == "correct":
-        reason = f"{_in_words(right)} of the words were read correctly"
-    elif followed and category == "missed":
-        reason += f", and {_in_words(measures.get('words_missed', 0))} of the words were left out"
-    elif category == "incorrect" and (not followed or right > _MOSTLY):
-        reason += ", but they did not sound like distinct words"
-    elif followed:
-        reason += f", {'but' if category else 'and'} {_in_words(right)} of the words were right"
-    return f"{reason.capitalize()}." if category else f"The evidence is mixed: {reason}."
+def _possible(measures: Measures) -> list[Category]:
+    """The forests weigh each sentence alike, however short, and in no correct reading that they
+    learned from was one left out. So the whole reading's counts bound what they may say."""
+    if measures.get("words_fits") and "words_errors" in measures:
+        return possible_categories(measures["words_errors"], measures["words_missed"])
+    all_heard = measures.get("heard_share", 0) >= _NEARLY_ALL
+    return [name for name in get_args(Category) if not (all_heard and name == "missed")]
 
 
-def _in_words(share: float) -> str:
-    return next(words for limit, words in _SHARES.items() if share < limit)
+def _among(chances: dict[Category, float], possible: list[Category]) -> dict[Category, float]:
+    if max(chances, key=chances.__getitem__) in possible:
+        return {name: round(chance, 4) for name, chance in chances.items()}
+    ruled_out = {name: min(p, _RULED_OUT) for name, p in chances.items() if name not in possible}
+    weights = {name: chances[name] + 1e-9 for name in possible}
+    scale = (1 - sum(ruled_out.values())) / sum(weights.values())
+    return {name: round(ruled_out.get(name, scale * weights.get(name, 0)), 4) for name in chances}
+
+
+def _by_sound(category: Category | None, measures: Measures) -> str:
+    heard = next(words for limit, words in _SHARES.items() if measures["heard_share"] < limit)
+    but = ", but they did not sound like distinct words" * (category == "incorrect")
+    return f"{heard.capitalize()} of the expected syllables were heard{but}."

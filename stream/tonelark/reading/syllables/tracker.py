@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import compress
 from math import pi, sqrt
+from operator import not_
 from typing import NamedTuple
 
 import numpy as np
@@ -180,6 +182,16 @@ class SyllableTracker(Struct):
         speech = np.concatenate(self.speech)
         self.speech = [speech[speech[:, FRAME] >= beats[-1].end]]
         return beats, speech[_claimed(speech, beats)]
+
+    def drop(self, spans: Sequence[tuple[float, float]]) -> bool:
+        """Forget the syllables in these seconds. False if one is still growing, and so is kept."""
+        if not (spans and self.beats):
+            return True
+        inside = [any(a <= beat.nucleus * table.STEP < b for a, b in spans) for beat in self.beats]
+        growing = self.speaking and inside[-1]
+        inside[-1] &= not growing
+        self.beats = list(compress(self.beats, map(not_, inside)))
+        return not growing
 
     def _keep(self, rows: Floats, frames: NDArray[np.intp]) -> None:
         kept = np.empty((len(rows), BANDS.stop), np.float32)

@@ -18,7 +18,6 @@ LABEL_OF: dict[Miscue, WordLabel] = {
 MISCUE_OF = {label: miscue for miscue, label in LABEL_OF.items()}
 ERROR_LABELS: frozenset[WordLabel] = frozenset({"missed", "substituted", "incorrect"})
 """A disfluent word is an error only after a hesitation: self-corrections are not errors."""
-HESITATION_SECONDS = 3.0
 _LEAST_SECONDS = 0.5
 
 
