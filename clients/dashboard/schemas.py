@@ -42,8 +42,9 @@ def combined() -> dict:
     bodies = [route.get("requestBody") for path in api["paths"].values() for route in path.values()]
     asked = re.findall(r"\$defs/(\w+)", json.dumps(bodies))
     answers = [name for name in records if name not in asked and not name.startswith("Page_")]
+    used = ("Start", "ToViewer", "Bounds", *answers)
     schema = {
-        "anyOf": [{"$ref": f"#/$defs/{name}"} for name in ("Start", "ToViewer", *answers)],
+        "anyOf": [{"$ref": f"#/$defs/{name}"} for name in used],
         "$defs": shapes(messages | records, names=True),
     }
     digest = hashlib.sha256(json.dumps(schema, sort_keys=True).encode()).hexdigest()[:16]

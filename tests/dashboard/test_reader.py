@@ -6,6 +6,7 @@ import soundfile
 from playwright.sync_api import expect
 
 from support.browser import export, follow, inspect, press, rows_of
+from tonelark.synthesis import reading
 
 VERDICT = re.compile("correct|missed|misread|fluency", re.IGNORECASE)
 
@@ -56,6 +57,9 @@ def test_a_class_goes_from_nothing_to_a_reading_on_a_tablet_and_an_export(open_p
     press(teacher, "New class")
     teacher.get_by_label("Name").fill("Room 4")
     teacher.get_by_label("Grade").fill("2")
+    teacher.get_by_label("School year starts in").select_option("February")
+    teacher.get_by_label("School year ends in").select_option("December")
+    teacher.get_by_label("Time zone").select_option("Pacific/Auckland")
     inspect(teacher, "new-class")
     press(teacher, "Create the class")
     expect(teacher.get_by_text("Add the children first")).to_be_visible()
@@ -99,14 +103,14 @@ def test_a_class_goes_from_nothing_to_a_reading_on_a_tablet_and_an_export(open_p
     expect(teacher.locator(".tile")).to_contain_text("Reader 2")
     # Nobody touches the tablet: the voice turns the page.
     expect(tablet.locator(".karaoke")).to_have_text("It was a warm day.")
-    press(tablet, "Stop")
     expect_thanks(tablet)
     inspect(tablet, "reader-thanks")
 
     expect(teacher.locator(".tile")).to_contain_text("Finished")
     follow(teacher, "Sessions")
     [row] = rows_of(export(teacher, "Class table"))
-    assert row["speaker"] == "Reader 2"
+    assert (row["speaker"], row["complete"]) == ("Reader 2", "TRUE")
+    assert row["date"][-6:] in ("+12:00", "+13:00")
 
 
 def test_the_karaoke_screen_is_accessible_and_can_be_turned_by_hand(room, open_page, microphone):
@@ -156,18 +160,106 @@ def test_a_timed_reading_shows_the_whole_of_a_long_passage(site, room, open_page
     expect(page.locator(".whole")).to_contain_text("Antarctica")
     inspect(page, "one-minute")
     assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
-    press(page, "I have finished")
+    expect(page.get_by_role("button", name="I have finished")).to_be_hidden()
+    press(page, "Stop")
     expect_thanks(page)
     assert site.only_stream()["grade"] == 2
 
 
-def test_a_timed_reading_ends_after_one_minute_of_audio(site, room, open_page):
+def test_a_timed_reading_of_silence_still_ends(site, room, open_page, microphone):
+    soundfile.write(microphone, np.zeros(16_000), 16_000)
     page = open_page(f"/read/{room}")
     page.evaluate(FAST_MICROPHONE)
-    set_up(page, "One minute")
-    start_reading(page)
+    page.get_by_label("One minute").check()
+    page.get_by_label("Time allowed").fill("5")
+    press(page, "Ready for the first reader")
+    press(page, "Reader 2")
+    press(page, "Start anyway")
     expect_thanks(page)
-    assert site.only_stream()["totals"]["seconds"] == pytest.approx(60, abs=0.05)
+    assert site.only_stream()["totals"]["seconds"] == pytest.approx(35, abs=0.05)
+
+
+def read_from_the_start(page, microphone, speech):
+    """Chromium plays the file from when the microphone opens, so it begins with a wait."""
+    samples = np.frombuffer(speech.pcm, "<i2")
+    quiet = np.random.default_rng(0).normal(0, 3, 16_000 * 20).astype("<i2")
+    soundfile.write(microphone, np.concatenate([quiet[:40_000], samples, quiet]), 16_000)
+    press(page, "Reader 2")
+    page.get_by_role("button", name=re.compile("Start (anyway|reading)")).click()
+
+
+def test_a_timed_reading_stops_by_itself_after_the_last_word(
+    site, room, open_page, microphone, read_aloud
+):
+    page = open_page(f"/read/{room}")
+    set_up(page, "One minute")
+    read_from_the_start(page, microphone, read_aloud)
+    expect_thanks(page)
+    totals = site.only_stream()["totals"]
+    assert totals["ending"] == "finished"
+    assert totals["seconds"] < 30
+
+
+def test_a_list_is_a_sheet_of_rows_and_stops_at_its_limit(site, room, open_page, microphone):
+    items = ["cat", "sun", "bed", "dog", "map", "fish", "ten", "cup", "red", "sit"]
+    site.add(f"studies/{room}/passages", title="Words", text="\n".join(items * 5), task="words")
+    page = open_page(f"/read/{room}")
+    page.get_by_label("Passage", exact=True).select_option(label="Words (word list)")
+    page.get_by_label("Time allowed").fill("4")
+    press(page, "Ready for the first reader")
+    read_from_the_start(page, microphone, reading(items, pause=0.5))
+    expect(page.locator(".sheet li")).to_have_text(items * 5)
+    tops = page.locator(".sheet li").evaluate_all("all => all.map((item) => item.offsetTop)")
+    assert tops[0] == tops[4] < tops[5]
+    expect_thanks(page)
+    stream = site.only_stream()
+    totals = stream["totals"]
+    assert (stream["task"], totals["ending"], totals["reading_seconds"]) == (
+        "words",
+        "timed_out",
+        4,
+    )
+    assert totals["seconds"] < 30
+
+
+def test_a_sheet_of_letters_fits_the_screen(room, open_page, microphone):
+    soundfile.write(microphone, np.zeros(16_000), 16_000)
+    page = open_page(f"/read/{room}")
+    choice = page.get_by_label("Passage", exact=True)
+    choice.select_option(choice.get_by_text("(letter names)").first.get_attribute("value"))
+    press(page, "Ready for the first reader")
+    press(page, "Reader 2")
+    press(page, "Start anyway")
+    expect(page.locator(".sheet")).to_be_visible()
+    inspect(page, "letters")
+    assert page.evaluate("document.documentElement.scrollHeight <= innerHeight")
+
+
+def test_following_turns_the_page_without_its_last_word(site, room, open_page, microphone):
+    page = open_page(f"/read/{room}")
+    set_up(page, "Follow my voice")
+    read_from_the_start(page, microphone, reading(["The cat sat on the."]))
+    expect(page.locator(".karaoke")).to_have_text("It was a warm day.")
+
+
+def test_a_wait_for_the_network_does_not_count_against_a_child(
+    site, room, open_page, microphone, passage
+):
+    sentences = passage.replace(". ", ".|").split("|")
+    page = open_page(f"/read/{room}")
+    set_up(page, "Follow my voice")
+    read_from_the_start(page, microphone, reading(sentences, pause=6))
+    expect(page.locator(".karaoke .read").first).to_be_visible()
+    page.context.set_offline(True)
+    expect(page.get_by_text("Press Next after each sentence")).to_be_visible()
+    page.wait_for_timeout(4500)
+    press(page, "Next")
+    expect(page.locator(".karaoke")).to_have_text(sentences[1])
+    page.context.set_offline(False)
+    expect_thanks(page)
+    totals = site.only_stream()["totals"]
+    assert (totals["ending"], totals["words"]["missed"]) == ("finished", 0)
+    assert totals["reading_seconds"] < totals["clock"]["stop"] - totals["clock"]["start"] - 2
 
 
 def test_an_unplugged_microphone_ends_the_reading_and_marks_it_as_cut_short(site, room, open_page):

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.browser import export, follow, inspect, press, rows_of
-from support.stored import PROMPT, noise, put, reading_events, token_events
+from support.stored import PROMPT, noise, put, reading_events, term_time, token_events
 from tonelark.store.models import MODELS, Model
 from tonelark.store.studies import STUDIES
 from tonelark.synthesis import token_session
@@ -195,6 +195,7 @@ def test_a_retrained_model_is_scored_before_it_is_used(site, study, open_page):
 
 
 def test_words_are_corrected_and_reach_the_report(site, room, open_page, passage, read_aloud):
+    site.http.patch(f"studies/{room}", json=term_time())
     who = {"study": room, "speaker": "Reader 3", "grade": 2, "keep_audio": True}
     stream = site.stream(read_aloud, mode="reading", text=passage, title="The Cat", **who)
     page = open_page(f"/review/{stream}")

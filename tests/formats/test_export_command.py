@@ -3,8 +3,10 @@ from datetime import datetime
 import pytest
 import soundfile
 
-from support.stored import noise, put, reading_events, token_events
+from support.stored import TAKE, noise, put, reading_events, token_events
 from tonelark.materials.tables import read_table
+from tonelark.review.takes import TakeFields
+from tonelark.store.review import note_take
 
 
 @pytest.fixture
@@ -14,7 +16,8 @@ def export(tonelark, sqlite_store, tmp_path):
         token_events("Asha", started_at=datetime(2026, 3, 2, 23).astimezone()),
         noise(),
     )
-    put(sqlite_store, token_events("Wei"))
+    redone = TakeFields(**TAKE | {"verdict": "redone"})
+    note_take(sqlite_store, put(sqlite_store, token_events("Wei")), 0, redone)
     put(sqlite_store, reading_events("Wei"))
     places = ("--data", tmp_path / "data", "--out", tmp_path / "out")
     return lambda *arguments: tonelark("export", *places, *arguments)
@@ -36,6 +39,12 @@ def speakers(table):
 def test_it_writes_the_sessions_that_match(export, tmp_path, arguments, expected):
     assert export(*arguments).status == 0
     assert speakers(tmp_path / "out" / "tokens.csv") == expected
+
+
+@pytest.mark.parametrize(("more", "tokens"), [((), 2), (("--rejected",), 3)])
+def test_rejected_takes_are_left_out_unless_asked_for(export, tmp_path, more, tokens):
+    export("--speaker", "Wei", *more)
+    assert len(list(read_table(tmp_path / "out" / "tokens.csv", ["speaker"]))) == tokens
 
 
 def test_it_cuts_tokens_from_kept_audio(export, tmp_path):

@@ -1,7 +1,11 @@
 import csv
 import io
+import os
+from datetime import UTC, datetime
 from pathlib import PurePath
+from zoneinfo import ZoneInfo
 
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -136,3 +140,17 @@ def test_nothing_is_written_when_a_users_file_is_in_the_way(tmp_path):
     assert (list(tmp_path.iterdir()), own.read_bytes()) == ([own], b"mine")
     save(files, tmp_path, overwrite=True)
     assert own.read_bytes() == b"new"
+
+
+@pytest.mark.parametrize(("noted", "day"), [(None, "03-09"), ("2026", "03-03"), ("1980", "03-09")])
+def test_a_files_date_is_when_it_was_recorded(read_aloud, tmp_path, noted, day):
+    with av.open(audio := tmp_path / "a.m4a", "w") as container:
+        if noted:
+            container.metadata["creation_time"] = f"{noted}-03-02T21:00:00Z"
+        track = container.add_stream("aac", 16_000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(stored.noise(0.2).T, "s16", "mono")
+        frame.rate = 16_000
+        container.mux([*track.encode(frame), *track.encode()])
+    os.utime(audio, (datetime(2026, 3, 9, tzinfo=UTC).timestamp(),) * 2)
+    recording = Recording("a", read_aloud, audio=audio, zone=ZoneInfo("Pacific/Auckland"))
+    assert sheets("class", recording)["class.csv"][0]["date"].startswith(f"2026-{day}")

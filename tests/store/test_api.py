@@ -236,3 +236,20 @@ def test_english_norms_are_not_shown_for_another_language(sqlite_api):
     assert norms_in()["winter"]["50"] == norms_in(language="en-GB")["winter"]["50"] == 84
     assert norms_in(language="hi") is None
     assert sqlite_api.get("/v1/norms?language=hi").json() == {}
+
+
+def test_a_passage_file_may_be_larger_than_other_requests(sqlite_api):
+    def read(name, content):
+        return sqlite_api.post(
+            "/v1/studies/default/passage-file", params={"name": name}, content=content
+        )
+
+    picture = b"{\\pict " + b"0" * 2**21 + b"}"
+    assert (
+        read("a.rtf", b"{\\rtf1 " + picture + b"The cat sat.}").json()["text"].strip()
+        == "The cat sat."
+    )
+    cues = "WEBVTT\n\n00:00:01.000 --> 00:00:02.000\nThe cat\nsat.\n"
+    assert read("a.vtt", cues).json()["text"] == "The cat sat."
+    assert "a.png is a picture" in read("a.png", b"\x89PNG").json()["message"]
+    assert "8 MiB" in read("a.txt", b"a" * (2**23 + 1)).json()["message"]

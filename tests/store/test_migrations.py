@@ -22,11 +22,12 @@ DUMP = Path(__file__).parents[1] / "releases" / "0.1.0" / "tonelark.sql"
 
 @pytest.fixture
 def released(tmp_path):
-    """Its one take is made a rejected one that no one has checked, which 0.1.0 did not count."""
+    """With what 0.1.0 did not note: an unchecked rejected take, and an abandoned reading."""
     with closing(sqlite3.connect(path := tmp_path / FILE_NAME)) as db:
         db.executescript(DUMP.read_text("utf-8"))
         db.executescript(
-            "UPDATE takes SET verdict = 'mismatch'; DELETE FROM corrections WHERE type = 'token'"
+            "UPDATE takes SET verdict = 'mismatch'; DELETE FROM corrections WHERE type = 'token';"
+            "UPDATE streams SET connected = 0 WHERE mode = 'reading'"
         )
     return path
 
@@ -73,6 +74,10 @@ def test_the_first_releases_store_is_upgraded_whole(released, database_url, tmp_
 
         api = api_client(store)
         api.headers.update(bearer(store))
+        [reading] = api.get("/v1/streams?mode=reading").json()["items"]
+        [stored] = [row for some in rows.values() for row in some if row.get("mode") == "reading"]
+        assert (reading["totals"], reading["reason"]) == (stored["totals"], stored["reason"])
+        assert (reading["task"], reading["incomplete"]) == ("passage", "abandoned")
         [stream] = api.get("/v1/streams?mode=tokens").json()["items"]
         assert stream["totals"]["review"] == 1
         checked = api.put(f"/v1/streams/{stream['id']}/tokens/0/correction", json={}).json()

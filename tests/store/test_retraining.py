@@ -7,6 +7,7 @@ import numpy as np
 from support.stored import noise, put, token_events
 from tonelark import Analyzer
 from tonelark.events import Token
+from tonelark.service.retraining.supervisor import fail_overdue
 from tonelark.store import models, schema
 from tonelark.store.database import Store
 from tonelark.store.models import MODELS, Model
@@ -84,4 +85,6 @@ def test_a_training_whose_worker_died_is_given_up(sqlite_store):
     begun = schema.now() - timedelta(hours=1)
     MODELS.add(sqlite_store, Model(study="default", tokens=1, speaker_ids=[], created_at=begun))
     models.sweep(sqlite_store)
+    assert [model.state for model in MODELS.some(sqlite_store)] == ["training"]
+    fail_overdue(sqlite_store)
     assert [model.state for model in MODELS.some(sqlite_store)] == ["failed"]

@@ -71,6 +71,67 @@ def reading_events(speaker="Asha", **totals):
     return [opening("reading", speaker, [text]), *words, summary]
 
 
+STORY = (
+    "Sam had a red hat and a big bag. He ran up the hill with his dog to the top. "
+    "Then they sat in the sun and had a nap."
+)
+
+
+def timed_reading(speaker="Asha", text=STORY, wrong=(), reached=None, seconds=None, **fields):
+    """A word a second from 2 s on, as the analyzer would score it with no grade.
+
+    The words in `wrong` are misread. With `reached`, the reader stops after that many.
+    """
+    from tonelark.events import Clock, Skill, Summary, Word
+    from tonelark.reading.clock import stopped, timed_seconds
+    from tonelark.reading.verdict import category_of
+    from tonelark.reading.words.scoring import total
+
+    texts = text.replace(".", "").split()
+    words = [
+        Word(
+            index=index,
+            text=word,
+            label="substituted" if word in wrong else "correct",
+            miscue="S1" if word in wrong else "C",
+            error=word in wrong,
+            start=index + 2.0,
+            end=index + 3.0,
+            confidence=0.9,
+            heard="hɛd" if word in wrong else None,
+        )
+        for index, word in enumerate(texts[:reached])
+    ]
+    seconds = seconds or words[-1].end + 1
+    clock, ending = stopped(Clock(2.0, words[-1].end), not reached, seconds, None)
+    totals = total(words, timed_seconds(clock))
+    shared = {"wcpm": totals.wcpm, "accuracy": totals.accuracy, "clock": clock, "ending": ending}
+    shared |= {"category": category_of(totals), "fluency": 7.0, "percentile": None}
+    counts = {
+        "words": totals.labels,
+        "errors": totals.errors,
+        "reading_seconds": totals.reading_seconds,
+    }
+    return [
+        opening("reading", speaker, [text], words=[texts], language="en", **fields),
+        *words,
+        Skill(
+            time=seconds, probabilities=None, reason="As heard.", features={}, final=True, **shared
+        ),
+        Summary(seconds=seconds, speech_seconds=len(words), **counts, **shared),
+    ]
+
+
+def term_time():
+    """A school year in whose middle third today lies."""
+    month = datetime.now(UTC).month
+    return {
+        "first_month": (month - 5) % 12 + 1,
+        "last_month": (month + 3) % 12 + 1,
+        "time_zone": "UTC",
+    }
+
+
 def numbered(events, stream=None):
     stream = stream or uuid.uuid4().hex
     for seq, event in enumerate(events, 1):

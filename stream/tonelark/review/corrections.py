@@ -9,7 +9,7 @@ from tonelark.events import Miscue, Token, Word, WordLabel
 from tonelark.languages import Language
 from tonelark.reading.words.scoring import ERROR_LABELS, LABEL_OF, MISCUE_OF
 from tonelark.review.fields import Count, Fields, Name, Seconds
-from tonelark.review.recording import Kind, Recording
+from tonelark.review.recording import BOUNDS, Kind, Recording
 from tonelark.tokens.annotator import tone_label
 
 
@@ -53,6 +53,7 @@ class WordCorrection(Correction):
     error: bool | None = None
     said: Name | None = None
     """What was said in the word's place."""
+    scored: bool | None = None
 
     def applied_to(self, earlier: dict[str, Any]) -> dict[str, Any]:
         label = LABEL_OF[self.miscue] if self.miscue else self.label
@@ -70,6 +71,33 @@ class WordCorrection(Correction):
         return usual | super().applied_to(earlier)
 
 
+class Bounds(Fields):
+    """A teacher's own start and stop of a reading. What is null is left to the model."""
+
+    start: Seconds | None = None
+    stop: Seconds | None = None
+    stuck: Count | None = None
+    """The index of the word at which the child gave up."""
+
+
+def bounded(recording: Recording, bounds: Bounds) -> Recording:
+    if not (recording.opening and recording.summary and recording.marked_words):
+        raise TonelarkError("conflict", "This needs a reading that has ended, with marked words.")
+    seconds, length = recording.summary.seconds, sum(map(len, recording.opening.words or ()))
+    if max(bounds.start or 0, bounds.stop or 0) > seconds:
+        raise TonelarkError("bad_correction", f"The recording ends at {seconds:g} s.")
+    if bounds.stuck is not None and bounds.stuck >= length:
+        raise TonelarkError("bad_correction", f"The text has no word {bounds.stuck}.")
+    standing = {place: each for place, each in recording.corrections.items() if place != BOUNDS}
+    if given := bounds.model_dump(exclude_none=True):
+        standing[BOUNDS] = given
+    recording = replace(recording, corrections=standing)
+    backwards = bounds.stop is not None and bounds.stop <= (bounds.start or 0)
+    if given and (backwards or not any(word.now.scored for word in recording.words)):
+        raise TonelarkError("bad_correction", "No word lies between that start and that stop.")
+    return recording
+
+
 def corrected(
     recording: Recording, kind: Kind, index: int, correction: Correction | None
 ) -> Recording:
@@ -79,6 +107,9 @@ def corrected(
     if correction is not None:
         standing[kind, index] = correction.applied_to(earlier)
     overrun = _overrun(recording, kind, index)
+    if kind == "word" and all(word.now.index != index for word in recording.marked_words):
+        recording.word(index)
+        raise TonelarkError("conflict", "The child stuck at this word, so it was never said.")
     recording = replace(recording, corrections=standing)
     item = recording.token(index) if kind == "token" else recording.word(index)
     if correction is not None and correction.model_fields_set & {"start", "end"}:
@@ -93,7 +124,7 @@ def corrected(
 
 def _overrun(recording: Recording, kind: Kind, index: int) -> dict[str, float]:
     """The seconds that an item shares with each of the others. A tier has no room for both."""
-    items = recording.tokens if kind == "token" else recording.words
+    items = recording.tokens if kind == "token" else recording.marked_words
     spans = {
         item.now.index: (item.now.start, item.now.end)
         for item in items

@@ -4,6 +4,7 @@ import msgspec
 from pydantic import BaseModel
 
 from tonelark.events import Miscue, Token, Word, WordLabel
+from tonelark.languages.english.respelling import respell
 from tonelark.review.recording import Recording, Reviewed
 from tonelark.review.takes import Take, is_doubtful, take_of
 
@@ -23,6 +24,7 @@ class WordAnswer(BaseModel, from_attributes=True):
     error: bool
     start: float | None
     end: float | None
+    scored: bool
 
 
 class TokenItem(BaseModel, extra="allow"):
@@ -43,6 +45,8 @@ class WordItem(BaseModel, extra="allow"):
     model: WordAnswer
     checked: bool
     said: str | None
+    heard_as: str | None
+    """`heard` in plain letters."""
 
 
 def token_item(recording: Recording, token: Reviewed[Token], speaker: str | None) -> TokenItem:
@@ -56,7 +60,12 @@ def token_item(recording: Recording, token: Reviewed[Token], speaker: str | None
 
 
 def word_item(word: Reviewed[Word]) -> WordItem:
-    return WordItem(**msgspec.to_builtins(word.now) | _common(word), said=word.said)
+    added = {"said": word.said, "heard_as": heard_as(word)}
+    return WordItem(**msgspec.to_builtins(word.now) | _common(word) | added)
+
+
+def heard_as(word: Reviewed[Word]) -> str | None:
+    return respell(word.now.heard) if word.now.heard else None
 
 
 def _common(item: Reviewed[Token] | Reviewed[Word]) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any, BinaryIO, Generic, Literal, TypeVar
@@ -9,12 +10,17 @@ from typing import Any, BinaryIO, Generic, Literal, TypeVar
 from msgspec.structs import replace
 
 from tonelark.errors import TonelarkError
-from tonelark.events import Message, Mode, StreamStart, Summary, Token, Word
+from tonelark.events import AudioWarning, Message, Mode, StreamStart, Summary, Token, Word
+from tonelark.reading.examiner import Score, score
 
 E = TypeVar("E", bound=Message)
 Item = TypeVar("Item", Token, Word)
 Kind = Literal["token", "word"]
 Values = Mapping[str, Any]
+Incomplete = Literal["cut_off", "abandoned", "events_missing"]
+Place = tuple[Kind | Literal["reading"], int]
+BOUNDS: Place = ("reading", 0)
+"""The place among the corrections of a teacher's `start`, `stop` and `stuck`."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ class Recording:
     name: str | PurePath
     """What its files are called. A path keeps its folders."""
     events: Sequence[Message]
-    corrections: Mapping[tuple[Kind, int], Values] = field(default_factory=dict)
+    corrections: Mapping[Place, Values] = field(default_factory=dict)
     """By type and index: the fields that a person set, and `discarded` or `said`."""
     takes: Mapping[int, Values] = field(default_factory=dict)
     """By token index: the `prompt` on screen, its `repetition`, `style`, `take` and `verdict`."""
@@ -54,6 +60,10 @@ class Recording:
     speaker: str | None = None
     """Who it really was, where that is not the speaker in `stream_start`."""
     title: str | None = None
+    zone: tzinfo | None = None
+    """The school's. None for this machine's own."""
+    stored: Values = field(default_factory=dict)
+    """What the store knows better than the events: `grade`, `season`, `reason`, `incomplete`."""
 
     def of(self, kind: type[E]) -> list[E]:
         return [event for event in self.events if isinstance(event, kind)]
@@ -90,7 +100,46 @@ class Recording:
 
     @cached_property
     def words(self) -> list[Reviewed[Word]]:
+        """Those outside a teacher's bounds are not `scored`, and a stuck word is an error."""
+        if not (self.bounds and (scored := self.score())):
+            return self.marked_words
+        marked = {word.now.index: word for word in self.marked_words}
+        counted = {word.index: word for word in scored.counted}
+        return [
+            Reviewed(
+                counted.get(index) or replace(word.now, scored=False), word.model, word.correction
+            )
+            if (word := marked.get(index))
+            else Reviewed(counted[index], counted[index], {})
+            for index in sorted(marked.keys() | counted.keys())
+        ]
+
+    @cached_property
+    def marked_words(self) -> list[Reviewed[Word]]:
         return self._reviewed("word", self.of(Word))
+
+    @property
+    def bounds(self) -> Values:
+        return self.corrections.get(BOUNDS, {})
+
+    def score(self, grade: int | None = None, season: str | None = None) -> Score | None:
+        """The reading as corrected. None until it has ended."""
+        if not (self.opening and self.summary):
+            return None
+        words = (word.now for word in self.marked_words)
+        return score(self.opening, self.summary, words, grade=grade, season=season, **self.bounds)
+
+    def is_cut_off(self, ending: str | None) -> bool:
+        """Without an `ending`, lost audio is the only sign."""
+        lost = any(warning.code == "gap" for warning in self.of(AudioWarning))
+        return self.summary is None or (ending == "cut_off" if ending else lost)
+
+    @property
+    def incomplete(self) -> Incomplete | None:
+        ending = (self.summary and self.summary.ending) or None
+        cut_off = self.mode == "reading" and self.is_cut_off(ending)
+        cause: Incomplete | None = self.stored.get("incomplete")
+        return cause or ("cut_off" if cut_off else None)
 
     def token(self, index: int) -> Reviewed[Token]:
         return _find(self.all_tokens, "token", index)

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from tonelark.events import Token
 from tonelark.review.fields import Count, Fields, Name, Repetitions, Seconds
-from tonelark.review.recording import Kind, Recording, Reviewed, Values
+from tonelark.review.recording import Place, Recording, Reviewed, Values
 
 Verdict = Literal["kept", "cut", "clipped", "unsure", "mismatch", "redone"]
 Compared = Literal["tone", "vowel"]
@@ -144,9 +144,7 @@ def without_rejected(recording: Recording) -> Recording:
 
 def _only(recording: Recording, wanted: Callable[[Reviewed[Token]], bool]) -> Recording:
     others = (token.now.index for token in recording.tokens if not wanted(token))
-    discards: dict[tuple[Kind, int], Values] = {
-        ("token", index): {"discarded": True} for index in others
-    }
+    discards: dict[Place, Values] = {("token", index): {"discarded": True} for index in others}
     return replace(recording, corrections={**recording.corrections, **discards})
 
 

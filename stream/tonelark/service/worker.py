@@ -23,6 +23,7 @@ from tonelark.service.live.scheduler import Scheduler
 from tonelark.service.live.storing import Committer
 from tonelark.service.live.viewers import Viewers
 from tonelark.service.metrics import Metrics
+from tonelark.service.retraining.supervisor import fail_overdue
 from tonelark.store import erase
 from tonelark.store.database import Store, StoreError
 
@@ -108,6 +109,7 @@ class Worker:
             self._bridge.outbox.forget(set(streams))
 
     async def _expire(self) -> None:
+        await asyncio.to_thread(fail_overdue, self.store)
         if gone := await asyncio.to_thread(erase.expire, self.store, self._config.retention_days):
             log.info("Deleted %d streams that were past their retention period.", len(gone))
             await self._forget(gone)

@@ -11,6 +11,7 @@ from tonelark.errors import TonelarkError
 from tonelark.materials.rosters import Pupil
 from tonelark.review.fields import tidy_name
 from tonelark.store.database import Store, upsert
+from tonelark.store.ranking import following
 from tonelark.store.schema import new_id, speakers
 from tonelark.store.studies import Study
 
@@ -24,7 +25,7 @@ def enrol(store: Store, study: Study, roster: Sequence[Pupil]) -> Enrolled:
     """A speaker who is already there is known by their code, or else by their name."""
     pupils, enrolled = _of_class(study, roster), Enrolled()
     listed = Counter(_key(pupil.name) for pupil in pupils)
-    with store.writing() as db:
+    with following(store, study.id), store.writing() as db:
         known = db.execute(select(speakers).where(speakers.c.study == study.id)).all()
         by_name = {_key(speaker.name): speaker for speaker in known}
         by_code = defaultdict(list)

@@ -225,8 +225,7 @@ def _append(db: Connection, writes: Sequence[Write], heads: dict[str, Head]) -> 
     if saved := [{"stream": w.stream, "state": w.checkpoint} for w in writes if w.checkpoint]:
         db.execute(_SAVE_CHECKPOINT, saved)
     for each in writes:
-        for event in each.events:
-            note(db, heads[each.stream], event)
+        note(db, heads[each.stream], each.events)
 
 
 def _keep_audio(db: Connection, writes: Sequence[Write], heads: dict[str, Head]) -> dict[str, int]:

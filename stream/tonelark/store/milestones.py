@@ -1,11 +1,13 @@
 """Copies what lists and searches need from a stream's events to its own row."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection, func, literal, select
 
-from tonelark.events import Annotation, Error, Skill, StreamStart, Summary
+from tonelark.events import Annotation, Error, StreamStart, Summary
+from tonelark.store.ranking import place
 from tonelark.store.review import close_totals
 from tonelark.store.schema import checkpoints, now, streams
 from tonelark.store.streams import Head
@@ -15,7 +17,16 @@ _TITLE_CHARACTERS = 60
 _EARLIEST = datetime(2026, 1, 1, tzinfo=UTC)
 
 
-def note(db: Connection, head: Head, event: Annotation) -> None:
+def note(db: Connection, head: Head, events: Sequence[Annotation]) -> None:
+    for event in events:
+        _note(db, head, event)
+    # A recorder's events may come after its summary, and make a reading whole.
+    ended = head.state != "live" or any(isinstance(each, Summary | Error) for each in events)
+    if events and ended:
+        close_totals(db, head.id)
+
+
+def _note(db: Connection, head: Head, event: Annotation) -> None:
     match event:
         # A recorder may send these again after a person has changed the speaker.
         case StreamStart() if not db.scalar(select(streams.c.speaker_id).filter_by(id=head.id)):
@@ -24,6 +35,7 @@ def note(db: Connection, head: Head, event: Annotation) -> None:
                 db,
                 head.id,
                 mode=event.mode,
+                task=event.task,
                 device=head.device if head.recorder else event.device,
                 speaker_id=speaker_named(db, head.study, event.speaker) if event.speaker else None,
                 title=func.coalesce(streams.c.title, literal(opening_words, streams.c.title.type)),
@@ -31,13 +43,12 @@ def note(db: Connection, head: Head, event: Annotation) -> None:
                 season=event.season or streams.c.season,
                 started_at=_believable(event.started_at),
             )
-        case Skill(final=True):
-            _set(db, head.id, reason=event.reason)
+            if event.mode == "reading":
+                place(db, head.id)
         case Summary() | Error() if head.state == "live":
             state = "ended" if isinstance(event, Summary) else "failed"
             _set(db, head.id, state=state, ended_at=now())
             db.execute(checkpoints.delete().where(checkpoints.c.stream == head.id))
-            close_totals(db, head.id)
 
 
 def _believable(time: datetime) -> datetime:

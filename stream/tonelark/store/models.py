@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import zipfile
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,7 +18,6 @@ from tonelark.store.database import Store
 from tonelark.store.records import Records
 from tonelark.store.schema import DEFAULT_STUDY, models, new_id, now, studies
 
-LONGEST_TRAINING = timedelta(minutes=30)
 MAX_TRAININGS = 2
 
 
@@ -87,10 +86,7 @@ def folder_for(store: Store, study: str, name: str | None, mode: Mode = "tokens"
 
 
 def sweep(store: Store) -> None:
-    """Give up on trainings whose worker died, and remove the files of models that are gone."""
-    overdue = (models.c.state == "training", models.c.created_at < now() - LONGEST_TRAINING)
-    for model in MODELS.some(store, *overdue):
-        fail(store, model.id, "Training was interrupted. Start it again.")
+    """Remove the files of models that are gone."""
     folders = list((store.data / "models").glob("[0-9a-f]" * 32))
     wanted = {model.id for model in MODELS.some(store, models.c.state != "failed")}
     for folder in folders:

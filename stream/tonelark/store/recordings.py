@@ -4,6 +4,8 @@ import io
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from datetime import tzinfo
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -12,11 +14,12 @@ from sqlalchemy import Connection, select
 
 from tonelark.events import Message, Summary, decode_event
 from tonelark.review.recording import Recording
-from tonelark.review.takes import Showing, numbered
+from tonelark.review.takes import Showing, numbered, without_rejected
 from tonelark.store.audio import KeptAudio
 from tonelark.store.database import Store
 from tonelark.store.schema import corrections, cues, events, takes
 from tonelark.store.streams import STREAMS, Stream, StreamFilter
+from tonelark.store.studies import STUDIES
 
 _STREAMS_AT_ONCE = 25
 _TOKEN_EVENTS = ("stream_start", "token", "summary")
@@ -24,14 +27,24 @@ _EVENTS_NEEDED = {
     "contours": _TOKEN_EVENTS,
     "wav": _TOKEN_EVENTS,
     "audio": ("stream_start",),
-    "csv": (*_TOKEN_EVENTS, "word", "sentence"),
+    "csv": (*_TOKEN_EVENTS, "word", "sentence", "warning"),
     "class": ("stream_start", "summary", "skill", "warning", "error"),
 }
+_WITHOUT_REJECTED = ("csv", "contours", "wav")
+
+
+def to_export(
+    store: Store, wanted: StreamFilter, format: str, *, rejected: bool
+) -> Iterator[Recording]:
+    """Tables and clips leave rejected takes out, unless they are asked for."""
+    found = recordings(store, wanted, format)
+    return map(without_rejected, found) if format in _WITHOUT_REJECTED and not rejected else found
 
 
 def recordings(store: Store, wanted: StreamFilter, format: str) -> Iterator[Recording]:
     """Newest first, a few in memory at a time. Only what that export reads is loaded."""
     streams = STREAMS.each(store, *wanted.conditions())
+    zone_of = cache(lambda study: STUDIES.get(store, study).calendar.zone)
     while batch := list(islice(streams, _STREAMS_AT_ONCE)):
         with store.reading() as db:
             loaded = load(db, [stream.id for stream in batch], _EVENTS_NEEDED.get(format, ()))
@@ -39,7 +52,9 @@ def recordings(store: Store, wanted: StreamFilter, format: str) -> Iterator[Reco
             has_audio = stream.audio_seconds and format in ("wav", "audio")
             yield replace(
                 recording,
-                name=file_name(stream),
+                name=file_name(stream, zone_of(stream.study)),
+                zone=zone_of(stream.study),
+                stored=stream.model_dump(include={"grade", "season", "reason", "incomplete"}),
                 speaker=stream.speaker,
                 title=stream.title,
                 events=recording.events if format == "jsonl" else _with_totals(recording, stream),
@@ -47,8 +62,8 @@ def recordings(store: Store, wanted: StreamFilter, format: str) -> Iterator[Reco
             )
 
 
-def file_name(stream: Stream) -> str:
-    return f"{stream.speaker or stream.device}_{stream.started_at:%Y-%m-%d_%H%M%S}"
+def file_name(stream: Stream, zone: tzinfo | None) -> str:
+    return f"{stream.speaker or stream.device}_{stream.started_at.astimezone(zone):%Y-%m-%d_%H%M%S}"
 
 
 def load(db: Connection, streams: Sequence[str], types: Collection[str] = ()) -> list[Recording]:
@@ -72,7 +87,7 @@ def load(db: Connection, streams: Sequence[str], types: Collection[str] = ()) ->
 
 
 def _with_totals(recording: Recording, stream: Stream) -> Sequence[Message]:
-    if not (recording.corrections and recording.summary and stream.totals):
+    if not (recording.summary and stream.totals):
         return recording.events
     place = {"stream": stream.id, "seq": recording.summary.seq}
     corrected = msgspec.convert(stream.totals | place, Summary)

@@ -84,6 +84,9 @@ studies = Table(
     Column("retention_days", Integer),
     Column("model", Words),
     Column("created_at", Moment, nullable=False),
+    Column("time_zone", Text),
+    Column("first_month", Integer),
+    Column("last_month", Integer),
 )
 
 speakers = Table(
@@ -108,6 +111,7 @@ passages = Table(
     Column("grade", Integer),
     Column("syllables", Json),
     Column("pronunciations", Json),
+    Column("task", Text, nullable=False, server_default="passage"),
 )
 
 scripts = Table(
@@ -151,6 +155,8 @@ streams = Table(
     Column("samples", BigInteger, nullable=False),
     Column("totals", Json),
     Column("reason", Words),
+    Column("task", Text, nullable=False, server_default="passage"),
+    Column("incomplete", Text),
     Index("ix_streams_by_time", "started_at", "id"),
     Index("ix_streams_by_study", "study", "started_at", "id"),
     Index("ix_streams_by_speaker", "speaker_id", "started_at", "id"),

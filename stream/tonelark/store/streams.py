@@ -5,18 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-import msgspec
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Double, case, cast, or_, select
 
-from tonelark.errors import TonelarkError
-from tonelark.events import Mode
+from tonelark.events import Mode, Task
 from tonelark.review.fields import tidy_name
+from tonelark.review.recording import Incomplete
 from tonelark.review.totals import Totals
-from tonelark.store.database import Store
 from tonelark.store.records import Records
-from tonelark.store.schema import events, speakers, streams
-from tonelark.store.studies import Speaker
+from tonelark.store.schema import speakers, streams
 
 State = Literal["live", "ended", "failed"]
 
@@ -64,7 +61,10 @@ class Stream(BaseModel):
     totals: Totals | None
     """The `summary` event's fields, with corrections applied."""
     reason: str | None
-    """Of the final `skill` event."""
+    """Of the final `skill` event, or of the corrected totals."""
+    task: Task
+    incomplete: Incomplete | None
+    """Why a reading that has ended is not whole."""
 
 
 _kept_seconds = case((streams.c.samples > 0, cast(streams.c.samples, Double) / streams.c.rate))
@@ -123,19 +123,3 @@ class StreamFilter:
         if self.review:
             where.append(streams.c.totals["review"].as_integer() > 0)
         return where
-
-
-def reassign(store: Store, stream: Stream, speaker: Speaker) -> Stream:
-    """Give a stream to the person who really spoke."""
-    if stream.state == "live":
-        raise TonelarkError("conflict", "This stream is still live. Change it once it has ended.")
-    if speaker.study != stream.study:
-        raise TonelarkError("conflict", "Choose a speaker from the stream's own class or study.")
-    opening = (events.c.stream == stream.id) & (events.c.type == "stream_start")
-    with store.writing() as db:
-        db.execute(streams.update().where(streams.c.id == stream.id).values(speaker_id=speaker.id))
-        # The one edit of a stored event: else the wrong name would outlive its owner's deletion.
-        for body in db.scalars(select(events.c.body).where(opening)).all():
-            renamed = msgspec.json.encode({**msgspec.json.decode(body), "speaker": speaker.name})
-            db.execute(events.update().where(opening).values(body=renamed))
-    return STREAMS.get(store, stream.id)

@@ -1,14 +1,17 @@
 """Classes and studies, and what each holds: speakers, passages and prompt lists."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError, computed_field
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, computed_field, model_validator
 from sqlalchemy import Connection, func, select
 
 from tonelark.errors import TonelarkError
+from tonelark.events import Task
 from tonelark.languages import LANGUAGES, Language, language
 from tonelark.review.fields import Fields, Name, Repetitions, tidy_name
+from tonelark.review.school_year import Calendar, Month, ZoneName
 from tonelark.review.takes import PromptFields
 from tonelark.settings import MAX_TEXT_CHARACTERS
 from tonelark.store import schema
@@ -30,6 +33,21 @@ class StudyFields(Fields):
     retention_days: Annotated[int, Field(ge=1, le=36_500)] | None = None
     model: Name | None = None
     """The retrained model that labels this study's tokens."""
+    time_zone: ZoneName | None = None
+    first_month: Month | None = None
+    """Of the school year, as is `last_month`."""
+    last_month: Month | None = None
+
+    @model_validator(mode="after")
+    def _has_both_months(self) -> Self:
+        if (self.first_month is None) != (self.last_month is None):
+            raise ValueError("give both the first and the last month of the school year")
+        return self
+
+    @property
+    def calendar(self) -> Calendar:
+        zone = ZoneInfo(self.time_zone) if self.time_zone else None
+        return Calendar(zone, self.first_month, self.last_month)
 
 
 class Study(StudyFields):
@@ -73,6 +91,7 @@ class PassageText(Fields):
     language: Name | None = None
     syllables: list[Annotated[int, Field(ge=0, le=MAX_TEXT_CHARACTERS)]] | None = None
     pronunciations: dict[Name, Name] | None = None
+    task: Task = "passage"
 
 
 class PassageFields(PassageText):

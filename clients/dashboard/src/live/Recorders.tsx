@@ -1,5 +1,5 @@
 import { Play, Square } from "lucide-preact";
-import { passageOptions, seasonNow, whoReadsWhat } from "../reader/setup";
+import { MINUTE, passageOptions, whoReadsWhat } from "../reader/setup";
 import { api } from "../server/api";
 import { isAdmin, isOwner, studies } from "../server/identity";
 import type { Recorder, Study } from "../server/types";
@@ -88,7 +88,7 @@ function Start({ device, study }: { device: string; study: Study }) {
     const child = lists.value?.children.find(({ id }) => id === entries.text("child"));
     const passage = lists.value?.passages[entries.number("passage") ?? 0];
     if (!child || !passage) throw new Error(`Add the children to ${study.name}'s roster first.`);
-    const reading = { type: "start", mode: "reading", season: seasonNow() };
+    const reading = { type: "start", mode: "reading", limit: MINUTE };
     await api.recorders.command(device, { ...reading, ...whoReadsWhat(child, study, passage) });
     closeDialog();
   }

@@ -3,8 +3,10 @@ import { useMemo } from "preact/hooks";
 import { Link } from "wouter-preact";
 import { Chart } from "../plots/Chart";
 import { TokenChip } from "../plots/TokenChip";
+import { api } from "../server/api";
 import type { StreamStart } from "../server/types";
-import { clock, count, figure, sureness } from "../ui/format";
+import { clock, count, figure, INCOMPLETE, sureness } from "../ui/format";
+import { useLoad } from "../ui/load";
 import { CategoryBadge } from "../ui/parts";
 import { piecesOf } from "../ui/passage";
 import type { LiveStream } from "./stream";
@@ -41,6 +43,9 @@ export function Tile({ stream, size, offline }: Props & { offline: boolean }) {
         ) : (
           <Speaker stream={stream} size={size} />
         )}
+        {state === "ended" && opening?.mode === "reading" && !failure && (
+          <Incomplete id={stream.id} />
+        )}
         {away && (
           <p class="alarm">
             <WifiOff /> The device has lost its connection. It catches up when it is back.
@@ -61,6 +66,16 @@ export function Tile({ stream, size, offline }: Props & { offline: boolean }) {
   }, [stream, stream.version, size, offline]);
 }
 
+/** Only the store knows whether a reading was abandoned, or lost events on the way. */
+function Incomplete({ id }: { id: string }) {
+  const cause = useLoad(() => api.streams.get(id), [id]).value?.incomplete;
+  return cause ? (
+    <p class="alarm">
+      <TriangleAlert /> Incomplete. {INCOMPLETE[cause][1]}
+    </p>
+  ) : null;
+}
+
 function Reader({ stream, size }: Props) {
   const { opening, skill, errors } = stream;
   const { pieces: words, tail } = useMemo(() => piecesOf(opening as StreamStart), [opening]);
@@ -71,13 +86,15 @@ function Reader({ stream, size }: Props) {
   const step = (Math.round(place / around) - 1) * around;
   const from = Math.max(0, Math.min(step, words.length - 2 * around));
   const to = from + 2 * around;
+  const isList = opening?.task !== "passage";
+  const bySound = !isList && skill?.wcpm == null;
   const confidence = skill?.category && skill.probabilities?.[skill.category];
   return (
     <>
       <div class="estimate">
         <p class="rate">
-          <b>{figure(skill?.wcpm ?? skill?.fluency, skill?.wcpm == null ? 1 : 0)}</b>
-          {skill?.wcpm == null ? "fluency, of 10" : "correct words a minute"}
+          <b>{bySound ? figure(skill?.fluency, 1) : figure(skill?.wcpm)}</b>
+          {bySound ? "fluency, of 10" : `correct ${isList ? "items" : "words"} a minute`}
         </p>
         <p class="verdict">
           <CategoryBadge category={skill?.category} />
@@ -100,7 +117,7 @@ function Reader({ stream, size }: Props) {
             {to < words.length ? " …" : tail}
           </p>
           <progress value={place} max={words.length} aria-hidden="true" />
-          <small>{`Word ${place} of ${words.length}`}</small>
+          <small>{`${isList ? "Item" : "Word"} ${place} of ${words.length}`}</small>
         </div>
       ) : (
         <small>{count(stream.sentence, "sentence")}</small>

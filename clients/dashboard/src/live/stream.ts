@@ -65,7 +65,9 @@ export class LiveStream {
         this.sentence = event.index + 1;
         break;
       case "word":
-        this.errors[event.index] = event.error;
+        // A word that is taken back must not move the reader's place on.
+        if (event.scored || event.index < this.errors.length)
+          this.errors[event.index] = event.scored && event.error;
         break;
       case "skill":
         this.skill = event;

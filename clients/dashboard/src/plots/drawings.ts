@@ -11,7 +11,7 @@ import {
   text,
 } from "@observablehq/plot";
 import type { Norms, Season, Stream, Token } from "../server/types";
-import { byName, day } from "../ui/format";
+import { byName, rateName } from "../ui/format";
 
 const COLOURS = [1, 2, 3, 4, 5, 6].map((place) => `var(--series-${place})`);
 /** Single tokens are drawn faintly behind their means, up to this many. */
@@ -126,6 +126,7 @@ export function vowelSpace(tokens: Token[], width: number) {
 export function history(
   readings: Stream[],
   normsOf: (reading: Stream) => Norms[Season] | undefined,
+  dayOf: (reading: Stream) => string,
   width: number,
 ) {
   const rows = readings.map((reading, at) => ({
@@ -150,6 +151,8 @@ export function history(
   const last = normed.at(-1);
   const rate = { x: "at", y: "wcpm" };
   const every = Math.ceil((rows.length * 100) / width);
+  const labelEvery = Math.ceil((rows.length * 34) / width);
+  const labelled = rows.filter(({ at }) => (rows.length - 1 - at) % labelEvery === 0);
   return plot({
     width,
     height: 300,
@@ -159,9 +162,15 @@ export function history(
       label: null,
       domain: [-0.5, rows.length - 0.5],
       ticks: rows.map((row) => row.at).filter((at) => at % every === 0),
-      tickFormat: (at) => day(readings[at]?.started_at ?? ""),
+      tickFormat: (at) => dayOf(readings[at] as Stream),
     },
-    y: { label: "Words correct per minute", zero: true, nice: true, grid: true, ticks: 5 },
+    y: {
+      label: rateName(readings[0]?.task ?? "passage"),
+      zero: true,
+      nice: true,
+      grid: true,
+      ticks: 5,
+    },
     marks: [
       band("10", "90", 0.08),
       band("25", "75", 0.12),
@@ -176,11 +185,11 @@ export function history(
       lineY(rows, { ...rate, stroke: "var(--ink)", strokeWidth: 2 }),
       dot(rows, {
         ...rate,
-        r: 5.5,
+        r: labelEvery > 1 ? 3.5 : 5.5,
         stroke: "var(--ink)",
         fill: (row) => (row.comparable ? "var(--ink)" : "white"),
       }),
-      text(rows, {
+      text(labelled, {
         ...rate,
         text: (row) => row.wcpm.toFixed(0),
         dy: -15,

@@ -1,28 +1,31 @@
 import { useSignal } from "@preact/signals";
 import { HttpsNotice } from "../audio/MicrophoneCheck";
-import type { Season, Text } from "../server/types";
+import type { Text } from "../server/types";
 import { Form, Input, Select } from "../ui/forms";
 import { Card } from "../ui/parts";
 import type { Activity } from "./reading";
-import { passageOptions, seasonNow } from "./setup";
+import { MINUTE, passageOptions } from "./setup";
 
 export interface Choice {
   passage: Text;
   activity: Activity;
   wordsPerMinute: number;
-  season: Season;
+  /** Seconds, for a timed reading. */
+  limit: number;
 }
 
 const ACTIVITIES: Record<Activity, [name: string, hint: string]> = {
   follow: ["Follow my voice", "One sentence a screen. Words light up as the child reads them."],
   paced: ["Keep the pace", "One sentence a screen. Words light up at a set pace."],
-  minute: ["One minute", "The whole passage, timed. Only this is compared with grade norms."],
+  minute: ["One minute", "The whole passage, timed from the first word. It stops by itself."],
 };
 
 /** The teacher's part of setting up a device. */
 export function Choices(props: { passages: Text[]; onChoose: (choice: Choice) => void }) {
-  const activity = useSignal<Activity>("follow");
-  const season = useSignal(seasonNow());
+  const way = useSignal<Activity>("follow");
+  const place = useSignal("0");
+  const passage = props.passages[Number(place.value)] as Text;
+  const activity = passage.task === "passage" ? way.value : "minute";
   return (
     <Card title="What shall we read?">
       <HttpsNotice />
@@ -30,30 +33,37 @@ export function Choices(props: { passages: Text[]; onChoose: (choice: Choice) =>
         submit="Ready for the first reader"
         onSubmit={async (entries) =>
           props.onChoose({
-            passage: props.passages[entries.number("passage") ?? 0] as Text,
-            activity: activity.value,
+            passage,
+            activity,
             wordsPerMinute: entries.number("pace") ?? 0,
-            season: season.value,
+            limit: entries.number("limit") ?? MINUTE,
           })
         }
       >
-        <Select label="Passage" name="passage" options={passageOptions(props.passages)} />
-        <fieldset class="options">
-          <legend>Way of reading</legend>
-          {Object.entries(ACTIVITIES).map(([value, [name, hint]]) => (
-            <label key={value}>
-              <input
-                type="radio"
-                name="activity"
-                checked={activity.value === value}
-                onChange={() => (activity.value = value as Activity)}
-              />
-              <b>{name}</b>
-              <small>{hint}</small>
-            </label>
-          ))}
-        </fieldset>
-        {activity.value === "paced" && (
+        <Select
+          label="Passage"
+          value={place.value}
+          onChoose={(value) => (place.value = value)}
+          options={passageOptions(props.passages)}
+        />
+        {passage.task === "passage" && (
+          <fieldset class="options">
+            <legend>Way of reading</legend>
+            {Object.entries(ACTIVITIES).map(([value, [name, hint]]) => (
+              <label key={value}>
+                <input
+                  type="radio"
+                  name="activity"
+                  checked={activity === value}
+                  onChange={() => (way.value = value as Activity)}
+                />
+                <b>{name}</b>
+                <small>{hint}</small>
+              </label>
+            ))}
+          </fieldset>
+        )}
+        {activity === "paced" && (
           <Input
             label="Words a minute"
             name="pace"
@@ -64,17 +74,16 @@ export function Choices(props: { passages: Text[]; onChoose: (choice: Choice) =>
             defaultValue="80"
           />
         )}
-        {activity.value === "minute" && (
-          <Select
-            label="Time of the school year"
-            hint="Chooses the grade norms."
-            value={season.value}
-            onChoose={(value) => (season.value = value as Season)}
-            options={[
-              ["autumn", "Start (autumn)"],
-              ["winter", "Middle (winter)"],
-              ["spring", "End (spring)"],
-            ]}
+        {activity === "minute" && (
+          <Input
+            label="Time allowed (seconds)"
+            name="limit"
+            type="number"
+            min={1}
+            max={600}
+            required
+            defaultValue={String(MINUTE)}
+            hint="From the child's first word."
           />
         )}
       </Form>

@@ -3,7 +3,7 @@ import { ArrowRight, Check, Mic } from "lucide-preact";
 import { Level } from "../audio/MicrophoneCheck";
 import { useKeys } from "../ui/keyboard";
 import { Button } from "../ui/parts";
-import { MINUTE, type Reading } from "./reading";
+import type { Reading } from "./reading";
 
 /** About how many letters fit on a line of the whole passage. */
 const LINE = 64;
@@ -46,28 +46,49 @@ export function Karaoke({ reading }: { reading: Reading }) {
   );
 }
 
-/** The whole passage as plain text, as the grade norms assume. */
-export function Minute({ reading, text }: { reading: Reading; text: string }) {
-  const seconds = useComputed(() => Math.floor(reading.uplink.seconds.value));
-  const lines = text
-    .split("\n")
-    .reduce((sum, { length }) => sum + Math.ceil((length + 1) / LINE), 0);
+/** The whole passage as plain text, as the grade norms assume, or a list as a sheet of rows. */
+export function Minute({ reading }: { reading: Reading }) {
+  const { start, paragraphs, sentences } = reading.lesson;
+  const seconds = useComputed(() => Math.floor(reading.timed.value));
+  const lang = start.language ?? undefined;
+  const items = sentences.flatMap(({ words }) => words);
+  const columns = start.task === "letters" ? 10 : 5;
+  const lines = paragraphs.reduce((sum, { text }) => sum + Math.ceil((text.length + 1) / LINE), 0);
   return (
     <>
-      <p
-        class="whole"
-        style={{ "--lines": lines }}
-        lang={reading.lesson.start.language ?? undefined}
-        dir="auto"
-      >
-        {text}
-      </p>
+      {start.task === "passage" ? (
+        <div class="whole" style={{ "--lines": lines }} lang={lang} dir="auto">
+          {paragraphs.map(({ index, text, scored }) => (
+            <p key={index} class={scored ? "" : "muted"}>
+              {text}
+            </p>
+          ))}
+        </div>
+      ) : (
+        <ol
+          class="sheet"
+          lang={lang}
+          dir="auto"
+          style={{
+            "--columns": columns,
+            "--lines": Math.ceil(items.length / columns),
+            "--letters": Math.max(...items.map(({ length }) => length)),
+          }}
+        >
+          {items.map((item, at) => (
+            <li key={at}>{item}</li>
+          ))}
+        </ol>
+      )}
       <footer class="stage-foot">
         <Listening reading={reading} />
-        <progress value={seconds} max={MINUTE} aria-label="Time" />
-        <Button look="primary" icon={Check} onClick={() => reading.uplink.end()}>
-          I have finished
-        </Button>
+        <progress value={seconds} max={start.limit ?? 0} aria-label="Time" />
+        {/* Otherwise a child who gives up could stop the clock, and be scored on a few seconds. */}
+        {!reading.hearsTheEnd.value && (
+          <Button look="primary" icon={Check} onClick={() => reading.uplink.end()}>
+            I have finished
+          </Button>
+        )}
       </footer>
     </>
   );

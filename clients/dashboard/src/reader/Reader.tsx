@@ -110,7 +110,7 @@ interface TurnProps {
 }
 
 function Turn({ classroom: { study }, choice, child, onDone }: TurnProps) {
-  const { passage, activity, wordsPerMinute, season } = choice;
+  const { passage, activity, wordsPerMinute, limit } = choice;
   const access = useMicrophone();
   const reading = useSignal<Reading | null>(null);
   const preview = useLoad(() => api.passages.preview(passage), []);
@@ -118,10 +118,21 @@ function Turn({ classroom: { study }, choice, child, onDone }: TurnProps) {
 
   function begin(microphone: Microphone) {
     if (!preview.value) return;
-    const { sentences, language } = preview.value;
+    const { sentences, paragraphs, language } = preview.value;
     const { keep_audio } = study;
-    const start = { ...whoReadsWhat(child, study, passage), language, season, keep_audio };
-    reading.value = new Reading(microphone, { activity, wordsPerMinute, sentences, start });
+    const start = {
+      ...whoReadsWhat(child, study, passage),
+      language,
+      keep_audio,
+      limit: activity === "minute" ? limit : null,
+    };
+    reading.value = new Reading(microphone, {
+      activity,
+      wordsPerMinute,
+      sentences,
+      paragraphs,
+      start,
+    });
   }
 
   const now = reading.value;
@@ -138,7 +149,7 @@ function Turn({ classroom: { study }, choice, child, onDone }: TurnProps) {
       {now && (
         <RecordingState
           uplink={now.uplink}
-          waiting="The network is away for a moment. Keep this page open: nothing is lost."
+          waiting={`The network is away for a moment. Keep this page open: nothing is lost.${activity === "follow" && !now.uplink.stopped.value ? " Press Next after each sentence." : ""}`}
         />
       )}
       {!now ? (
@@ -167,12 +178,14 @@ function Turn({ classroom: { study }, choice, child, onDone }: TurnProps) {
         </div>
       ) : (
         <>
-          <h1 class={activity === "minute" ? "passage-title" : "unseen"}>{passage.title}</h1>
-          {activity === "minute" ? (
-            <Minute reading={now} text={passage.text} />
-          ) : (
-            <Karaoke reading={now} />
-          )}
+          <h1
+            class={
+              activity === "minute" && now.lesson.paragraphs[0]?.scored ? "passage-title" : "unseen"
+            }
+          >
+            {passage.title}
+          </h1>
+          {activity === "minute" ? <Minute reading={now} /> : <Karaoke reading={now} />}
         </>
       )}
     </main>

@@ -2,30 +2,31 @@ import { useSignal } from "@preact/signals";
 import { Ear, Trash2, UserPen } from "lucide-preact";
 import { Link } from "wouter-preact";
 import { navigate } from "wouter-preact/use-hash-location";
-import { ReadingFigures } from "../report/Person";
+import { ReadingFigures } from "../report/ReadingFigures";
 import { api } from "../server/api";
 import { address } from "../server/http";
-import { isAdmin, studies } from "../server/identity";
+import { isAdmin, studies, zoneOf } from "../server/identity";
 import type { Stream, StreamEvent, Totals } from "../server/types";
 import { ExportButton } from "../studies/Export";
 import { clock, figure, moment, NONE, nameOf } from "../ui/format";
 import { Form, Select } from "../ui/forms";
 import { Loaded, useLoad } from "../ui/load";
 import { closeDialog, complain, confirm, openDialog } from "../ui/overlays";
-import { Button, Card, CategoryBadge, Empty, Heading, Notice, Table } from "../ui/parts";
+import { Button, Card, Empty, Heading, Notice, ResultBadge, Table } from "../ui/parts";
 import { TokenReview } from "./TokenReview";
 import { WordReview } from "./WordReview";
 
 async function loadReview(id: string) {
   const stream = await api.streams.get(id);
   const isReading = stream.mode === "reading";
-  const [events, tokens, words, labels] = await Promise.all([
+  const [events, tokens, words, labels, bounds] = await Promise.all([
     api.streams.events(id, { type: ["stream_start", "sentence", "warning", "error"] }),
     isReading ? [] : api.tokens.list(id),
     isReading ? api.words.list(id) : [],
     isReading ? null : api.studies.labels(stream.study),
+    isReading ? api.streams.bounds(id) : null,
   ]);
-  return { stream, events, tokens, words, labels, loadedAt: Date.now() };
+  return { stream, events, tokens, words, labels, bounds, loadedAt: Date.now() };
 }
 
 export function Review({ id }: { id: string }) {
@@ -38,12 +39,25 @@ export function Review({ id }: { id: string }) {
 }
 
 function StreamReview(props: Awaited<ReturnType<typeof loadReview>> & { reload: () => void }) {
-  const { events, tokens, words, labels, reload } = props;
+  const { events, tokens, words, labels, bounds, reload } = props;
   const totals = useSignal(props.stream.totals);
-  const stream = { ...props.stream, totals: totals.value };
+  // A reading's reason and completeness change with its totals, so all are fetched together.
+  const rescored = useLoad(
+    async () =>
+      bounds && totals.value !== props.stream.totals ? api.streams.get(props.stream.id) : null,
+    [totals.value],
+  );
+  const stream = bounds
+    ? (rescored.value ?? props.stream)
+    : { ...props.stream, totals: totals.value };
   const onTotals = (corrected: Totals | null) => (totals.value = corrected);
   const opening = events.find((event) => event.type === "stream_start");
-  const faults = new Set(events.flatMap((event) => ("message" in event ? [event.message] : [])));
+  const troubles = events.filter((event) => "message" in event);
+  const faults = new Set(
+    troubles.filter(({ code }) => code !== "model_mismatch").map(({ message }) => message),
+  );
+  const mismatched =
+    troubles.some(({ code }) => code === "model_mismatch") && stream.totals?.accuracy == null;
   return (
     <>
       <Title stream={stream} reload={reload} />
@@ -55,11 +69,15 @@ function StreamReview(props: Awaited<ReturnType<typeof loadReview>> & { reload: 
       )}
       {faults.size > 0 && <Notice kind="warning">{[...faults].join(" ")}</Notice>}
       {stream.mode === "reading" && (
-        <Card
-          title={stream.title ?? "Reading"}
-          actions={<CategoryBadge category={stream.totals?.category} />}
-        >
+        <Card title={stream.title ?? "Reading"} actions={<ResultBadge stream={stream} />}>
           <ReadingFigures stream={stream} />
+          {mismatched && (
+            <Notice kind="warning">
+              There is no rate or accuracy, because the word model does not suit this voice or
+              microphone, and its marks cannot be trusted. That says nothing about the child. Check
+              every word yourself, and both will appear.
+            </Notice>
+          )}
           {stream.audio_seconds !== null && (
             // biome-ignore lint/a11y/useMediaCaption: the marked passage below is its transcript
             <audio
@@ -71,8 +89,14 @@ function StreamReview(props: Awaited<ReturnType<typeof loadReview>> & { reload: 
           )}
         </Card>
       )}
-      {opening && words.length > 0 ? (
-        <WordReview stream={stream} opening={opening} words={words} onTotals={onTotals} />
+      {opening && bounds && words.length > 0 ? (
+        <WordReview
+          stream={stream}
+          opening={opening}
+          words={words}
+          bounds={bounds}
+          onTotals={onTotals}
+        />
       ) : labels && tokens.length > 0 ? (
         <TokenReview stream={stream} tokens={tokens} labels={labels} onTotals={onTotals} />
       ) : (
@@ -113,7 +137,7 @@ function Title({ stream, reload }: { stream: Stream; reload: () => void }) {
       title={nameOf(stream.id, stream.speaker, stream.device)}
       above={
         <>
-          <Link href={home}>{study?.name}</Link> · {moment(stream.started_at)}
+          <Link href={home}>{study?.name}</Link> · {moment(stream.started_at, zoneOf(stream))}
         </>
       }
     >

@@ -1,11 +1,21 @@
+import { useSignal } from "@preact/signals";
 import { api } from "../server/api";
 import { isAdmin } from "../server/identity";
-import type { Span, StoredWord, Stream, StreamStart, Totals, WordLabel } from "../server/types";
+import type {
+  Bounds,
+  Span,
+  StoredWord,
+  Stream,
+  StreamStart,
+  Totals,
+  WordLabel,
+} from "../server/types";
 import { sureness } from "../ui/format";
 import { Input } from "../ui/forms";
 import { useKeys } from "../ui/keyboard";
 import { Button, Card } from "../ui/parts";
 import { piecesOf } from "../ui/passage";
+import { BoundsCard } from "./BoundsCard";
 import { useCorrections } from "./corrections";
 import { Controls, focusField, Item, Listener, TypedInput } from "./parts";
 
@@ -16,11 +26,13 @@ interface Props {
   stream: Stream;
   opening: StreamStart;
   words: StoredWord[];
+  bounds: Bounds;
   onTotals: (totals: Totals | null) => void;
 }
 
-export function WordReview({ stream, opening, words, onTotals }: Props) {
-  const firstError = words.findIndex(({ error }) => error);
+export function WordReview({ stream, opening, words, onTotals, ...props }: Props) {
+  const bounds = useSignal(props.bounds);
+  const firstError = words.findIndex(({ error, scored }) => error && scored);
   const review = useCorrections(api.words, stream.id, words, onTotals, Math.max(0, firstError));
   const { items, place, correct } = review;
   const word = items[place] as StoredWord;
@@ -30,6 +42,14 @@ export function WordReview({ stream, opening, words, onTotals }: Props) {
     correct({ label });
     if (label === "substituted") focusField("said");
   }
+  function bound(changes: Partial<Bounds>) {
+    review.changeAll(async () => {
+      const wanted = { ...bounds.value, ...changes };
+      const { totals } = await api.streams.setBounds(stream.id, wanted);
+      bounds.value = wanted;
+      return totals;
+    });
+  }
   useKeys({
     ...review.keys,
     ...Object.fromEntries(LABELS.map((label) => [label[0], () => mark(label)])),
@@ -37,44 +57,64 @@ export function WordReview({ stream, opening, words, onTotals }: Props) {
 
   return (
     <div class="review">
-      <Card title="Word by word">
-        <p class="marked" dir="auto">
-          {pieces.map(({ before, text }, index) => {
-            const at = places.get(index) ?? -1;
-            const read = items[at];
-            return (
-              <>
-                {before}
-                {read ? (
-                  <Item
-                    class={`word ${read.label}`}
-                    label={`${text}: ${read.label}`}
-                    selected={at === place}
-                    onClick={() => review.select(at)}
-                  >
-                    <span>{text}</span>
-                    {read.label !== "correct" && (
-                      <sup>{read.said ?? read.label[0]?.toUpperCase()}</sup>
-                    )}
-                  </Item>
-                ) : (
-                  <span class="unreached">{text}</span>
-                )}
-              </>
-            );
-          })}
-          {tail}
-        </p>
-        <small>
-          Select a word to hear it; <kbd>←</kbd> <kbd>→</kbd> move on. Words without a colour were
-          not reached or could not be judged, and do not count.
-        </small>
-      </Card>
+      <div class="stack">
+        <Card title="Word by word">
+          <p class="marked" dir="auto">
+            {pieces.map(({ before, text }, index) => {
+              const at = places.get(index) ?? -1;
+              const read = items[at];
+              return (
+                <>
+                  {before}
+                  {read ? (
+                    <Item
+                      class={`word ${read.scored ? read.label : "unreached"}`}
+                      label={`${text}: ${read.scored ? read.label : "not scored"}`}
+                      selected={at === place}
+                      onClick={() => review.select(at)}
+                    >
+                      <span>{text}</span>
+                      {read.scored && read.label !== "correct" && (
+                        <sup>
+                          {index === bounds.value.stuck
+                            ? "stuck"
+                            : (read.said ?? read.label[0]?.toUpperCase())}
+                        </sup>
+                      )}
+                    </Item>
+                  ) : (
+                    <span class="unreached">{text}</span>
+                  )}
+                </>
+              );
+            })}
+            {tail}
+          </p>
+          <small>
+            Select a word to hear it; <kbd>←</kbd> <kbd>→</kbd> move on. Words without a colour do
+            not count: they are headings, lie outside the reading, or could not be judged.
+          </small>
+        </Card>
+        {stream.totals && (
+          <BoundsCard
+            stream={stream}
+            bounds={bounds.value}
+            word={word}
+            unreached={places.has(word.index + 1) ? undefined : pieces[word.index + 1]?.text}
+            onChange={bound}
+          />
+        )}
+      </div>
       <div class="inspector">
         <Card
           title={`“${word.text}”`}
           actions={word.checked && <span class="badge correct">Checked</span>}
         >
+          {word.heard_as && (
+            <p class="heard">
+              heard: <b title={word.heard ?? ""}>{word.heard_as}</b>
+            </p>
+          )}
           <Listener
             stream={stream}
             span={spanOf(items, place)}
@@ -107,9 +147,19 @@ export function WordReview({ stream, opening, words, onTotals }: Props) {
               checked={word.error}
               onChange={(event) => correct({ error: event.currentTarget.checked })}
             />
+            {!word.model.scored && (
+              <Input
+                label="Part of the reading"
+                type="checkbox"
+                checked={word.scored}
+                onChange={(event) => correct({ scored: event.currentTarget.checked })}
+              />
+            )}
           </fieldset>
           <small>
-            The model heard it as {word.model.label} ({sureness(word.confidence)} sure).
+            {bounds.value.stuck === word.index
+              ? "The child stuck here, so it is an error."
+              : `The model marked it ${word.model.label} (${sureness(word.confidence)} sure).`}
           </small>
           <Controls checked={word.checked} unsaved={review.unsaved} keys={review.keys} />
         </Card>

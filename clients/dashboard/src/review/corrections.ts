@@ -57,6 +57,21 @@ export function useCorrections<T extends { index: number }>(
     });
   }
 
+  /** For a change that bears on all the items. It waits its turn behind the corrections. */
+  function changeAll(change: () => Promise<Totals | null>) {
+    backlog.add(async () => {
+      const totals = await persist(change);
+      const all = await persist(() => route.list(stream));
+      const selected = stored.value[place.value]?.index ?? 0;
+      place.value = Math.max(
+        0,
+        all.findLastIndex(({ index }) => index <= selected),
+      );
+      stored.value = all;
+      onTotals(totals);
+    });
+  }
+
   const step = (by: number) => () => select(place.value + by);
   function accept() {
     correct({});
@@ -76,6 +91,7 @@ export function useCorrections<T extends { index: number }>(
     unsaved: backlog.size.value,
     select,
     correct,
+    changeAll,
     keys,
   };
 }

@@ -49,6 +49,7 @@ export const api = {
     remove: (id: string) => send("DELETE", `studies/${id}`),
     labels: (id: string) => get<Record<R.Target, (string | number)[]>>(`studies/${id}/labels`),
     tokens: (id: string) => getAll<R.StoredToken>(`studies/${id}/tokens`),
+    progress: (id: string) => getAll<R.Progress>(`studies/${id}/progress`),
     joinCode: (id: string, uses: number) =>
       send<R.JoinCode>("POST", `studies/${id}/join-codes`, { uses }),
   },
@@ -61,12 +62,23 @@ export const api = {
   passages: {
     ...owned<R.Passage>("passages"),
     builtIn: () => get<R.Text[]>("built-in-passages"),
-    preview: ({ text, language, syllables, pronunciations }: R.Text) =>
+    read: (study: string, file: File) =>
+      send<R.PassageFile>(
+        "POST",
+        `studies/${study}/passage-file?name=${encodeURIComponent(file.name)}`,
+        file,
+      ),
+    preview: (
+      { text, task, language, syllables, pronunciations }: R.Text,
+      scored?: [line: number, scored: boolean],
+    ) =>
       send<R.PassagePreview>("POST", "passage-preview", {
         text,
         language,
         syllables,
         pronunciations,
+        task,
+        scored,
       }),
   },
   promptLists: {
@@ -88,6 +100,9 @@ export const api = {
     events: (id: string, query?: Query) => get<R.StreamEvent[]>(`streams/${id}/events`, query),
     audio: (id: string, start: number, end: number) =>
       address(`streams/${id}/audio`, { start: start.toFixed(3), end: end.toFixed(3) }),
+    bounds: (id: string) => get<R.Bounds>(`streams/${id}/bounds`),
+    setBounds: (id: string, bounds: Partial<R.Bounds>) =>
+      send<R.Stream>("PUT", `streams/${id}/bounds`, bounds),
     take: (id: string, index: number, take: Asked & { breaks: number[]; verdict?: R.Verdict }) =>
       send<R.Take>("PUT", `streams/${id}/tokens/${index}/take`, take),
     cue: (id: string, run: string, showing: (Asked & { since: number }) | null) =>

@@ -10,6 +10,11 @@ export const studies = signal<Study[]>([]);
 export const isAdmin = computed(() => identity.value?.role === "admin");
 export const isOwner = computed(() => isAdmin.value && identity.value?.study === null);
 
+/** The school's time zone. Without one, dates are in this device's. */
+export function zoneOf({ study }: { study: string }): string | undefined {
+  return studies.value.find(({ id }) => id === study)?.time_zone ?? undefined;
+}
+
 export async function refreshStudies(): Promise<void> {
   studies.value = await api.studies.list();
 }

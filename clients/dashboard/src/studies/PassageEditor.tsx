@@ -1,19 +1,36 @@
 import { useSignal } from "@preact/signals";
 import { api } from "../server/api";
-import type { Passage, PassagePreview, Text } from "../server/types";
-import { count } from "../ui/format";
-import { type Entries, Form, GradeInput, Input, TextArea } from "../ui/forms";
-import { Button } from "../ui/parts";
+import type { Passage, PassagePreview, Task, Text } from "../server/types";
+import { count, TASKS } from "../ui/format";
+import { type Entries, Form, GradeInput, Input, Select, TextArea } from "../ui/forms";
+import { Button, Notice } from "../ui/parts";
 
 interface Props {
+  study: string;
   passage?: Passage;
   onSave: (fields: Text) => Promise<void>;
 }
 
 /** The text first, and then how it was understood, with the words whose sound was guessed. */
-export function PassageEditor({ passage, onSave }: Props) {
+export function PassageEditor({ study, passage, onSave }: Props) {
   const checked = useSignal<{ fields: Text; preview: PassagePreview } | null>(null);
   const back = useSignal<Text | undefined>(passage);
+
+  const problem = useSignal("");
+  const attempt = (action: Promise<void>) =>
+    action.then(
+      () => (problem.value = ""),
+      (error: Error) => (problem.value = error.message),
+    );
+  const notice = problem.value && <Notice kind="problem">{problem}</Notice>;
+
+  async function load({ files, form }: HTMLInputElement) {
+    const file = files?.[0];
+    if (!file || !form) return;
+    const field = (name: string) => form.elements.namedItem(name) as HTMLInputElement;
+    field("text").value = (await api.passages.read(study, file)).text;
+    field("title").value ||= file.name.replace(/\.[^.]*$/, "").slice(0, 200);
+  }
 
   async function check(entries: Entries) {
     const fields = {
@@ -21,6 +38,7 @@ export function PassageEditor({ passage, onSave }: Props) {
       text: entries.text("text"),
       language: entries.text("language") || null,
       grade: entries.number("grade"),
+      task: entries.text("task") as Task,
     };
     checked.value = { fields, preview: await api.passages.preview(fields) };
     back.value = fields;
@@ -31,6 +49,20 @@ export function PassageEditor({ passage, onSave }: Props) {
     return (
       <Form key="text" submit="Continue" onSubmit={check}>
         <Input label="Title" name="title" required maxLength={200} defaultValue={draft?.title} />
+        <Select
+          label="Kind"
+          name="task"
+          options={Object.entries(TASKS)}
+          chosen={draft?.task ?? "passage"}
+        />
+        <Input
+          label="Load a file"
+          type="file"
+          accept=".txt,.docx,.rtf,.pdf,.srt,.vtt"
+          hint="Word, RTF, PDF, subtitles or a plain file. Or type or paste below."
+          onChange={({ currentTarget }) => attempt(load(currentTarget))}
+        />
+        {notice}
         <TextArea
           label="Text"
           name="text"
@@ -38,7 +70,7 @@ export function PassageEditor({ passage, onSave }: Props) {
           dir="auto"
           rows={9}
           defaultValue={draft?.text}
-          hint="A line break ends a sentence."
+          hint="Titles, bylines and word counts can stay in. The next step shows what is scored."
         />
         <div class="row">
           <GradeInput grade={draft?.grade} />
@@ -56,6 +88,13 @@ export function PassageEditor({ passage, onSave }: Props) {
 
   const { fields, preview } = checked.value;
   const unusual = Object.keys({ ...preview.guessed, ...passage?.pronunciations });
+  async function setScored(line: number, scored: boolean) {
+    const changed = await api.passages.preview(fields, [line, scored]);
+    back.value = { ...fields, text: changed.text };
+    checked.value = { fields: back.value, preview: changed };
+  }
+  const sentences = preview.sentences.filter(({ scored }) => scored > 0);
+  const words = sentences.reduce((sum, { scored }) => sum + scored, 0);
   async function save(entries: Entries) {
     const given = unusual.map((word, at) => [word, entries.text(`word-${at}`)]);
     const pronunciations = Object.fromEntries(given.filter(([, sound]) => sound));
@@ -65,17 +104,29 @@ export function PassageEditor({ passage, onSave }: Props) {
   return (
     <Form key="check" submit="Save the passage" onSubmit={save}>
       <p>
-        {count(preview.sentences.length, "sentence")} and{" "}
-        {count(preview.sentences.flatMap(({ words }) => words).length, "word")}. Each sentence gets
-        a screen of its own.
+        {fields.task === "passage"
+          ? `${count(sentences.length, "sentence")} and ${count(words, "word")}`
+          : count(words, "item")}{" "}
+        will be scored. Tick or clear a line to change that.
       </p>
-      <ol class="sentences">
-        {preview.sentences.map(({ text }) => (
-          <li key={text} dir="auto">
-            {text}
+      <ul class="lines">
+        {preview.lines.map(({ index, text, scored, label }) => (
+          <li key={index}>
+            <label class={scored ? "" : "muted"} dir="auto">
+              <input
+                type="checkbox"
+                checked={scored}
+                onChange={() => attempt(setScored(index, !scored))}
+              />
+              <span>
+                {label && <i class="muted">{label}</i>}
+                {text.slice(label.length)}
+              </span>
+            </label>
           </li>
         ))}
-      </ol>
+      </ul>
+      {notice}
       {unusual.map((word, at) => (
         <Input
           key={word}

@@ -2,6 +2,7 @@ import { BookOpen, Plus } from "lucide-preact";
 import { api } from "../server/api";
 import { isAdmin } from "../server/identity";
 import type { Passage, Study, Text } from "../server/types";
+import { TASKS } from "../ui/format";
 import { Loaded, useLoad } from "../ui/load";
 import { closeDialog, confirm, openDialog } from "../ui/overlays";
 import { Button, Card, Empty, Tools } from "../ui/parts";
@@ -21,7 +22,7 @@ export function Passages({ study }: { study: Study }) {
     }
     openDialog(
       passage ? "Edit the passage" : "New passage",
-      <PassageEditor passage={passage} onSave={save} />,
+      <PassageEditor study={study.id} passage={passage} onSave={save} />,
     );
   }
 
@@ -60,13 +61,16 @@ export function Passages({ study }: { study: Study }) {
             </Card>
           ) : (
             <Empty icon={BookOpen} title="No passages of your own yet">
-              <p>Paste any text, in any language. The built-in passages are always on offer.</p>
+              <p>
+                Paste a text or a list, in any language, or load a document. The built-in passages
+                are always on offer.
+              </p>
               {add}
             </Empty>
           )
         }
       </Loaded>
-      <Card title="Built-in passages">
+      <Card title="Built-in passages and lists">
         <ul class="entries">
           {builtIn.value?.map((passage) => (
             <li key={passage.title}>
@@ -79,11 +83,16 @@ export function Passages({ study }: { study: Study }) {
   );
 }
 
-function Excerpt({ passage: { title, grade, text } }: { passage: Text }) {
+function Excerpt({ passage: { title, grade, text, task } }: { passage: Text }) {
   return (
     <div>
       <h3>
-        {title} {grade !== null && <span class="badge">Grade {grade}</span>}
+        {title}{" "}
+        {task !== "passage" ? (
+          <span class="badge">{TASKS[task]}</span>
+        ) : (
+          grade !== null && <span class="badge">Grade {grade}</span>
+        )}
       </h3>
       <p class="excerpt" dir="auto">
         {text}

@@ -4,11 +4,12 @@ import type { ComponentChildren } from "preact";
 import { Link } from "wouter-preact";
 import { api } from "../server/api";
 import type { Query } from "../server/http";
+import { zoneOf } from "../server/identity";
 import type { Stream } from "../server/types";
-import { clock, count, figure, moment, NONE, nameOf } from "../ui/format";
+import { clock, count, moment, NONE, nameOf, rateOf } from "../ui/format";
 import { Input } from "../ui/forms";
 import { Loaded, useLoad } from "../ui/load";
-import { Button, Card, CategoryBadge, Empty, Table } from "../ui/parts";
+import { Button, Card, Empty, ResultBadge, Table } from "../ui/parts";
 
 const PAGE = 25;
 
@@ -52,7 +53,7 @@ export function Sessions({ filter, actions }: { filter: Query; actions?: Compone
                   <td>
                     <Result stream={stream} />
                   </td>
-                  <td>{moment(stream.started_at)}</td>
+                  <td>{moment(stream.started_at, zoneOf(stream))}</td>
                   <td>{stream.title ?? (stream.mode === "tokens" ? "Tokens" : "Reading")}</td>
                   <td>{stream.totals ? clock(stream.totals.seconds) : NONE}</td>
                 </tr>
@@ -74,7 +75,8 @@ export function Sessions({ filter, actions }: { filter: Query; actions?: Compone
   );
 }
 
-function Result({ stream: { totals, state, mode } }: { stream: Stream }) {
+function Result({ stream }: { stream: Stream }) {
+  const { totals, state, mode } = stream;
   if (!totals) return <span class="badge">{state === "live" ? "Live" : "Stopped early"}</span>;
   if (mode === "tokens") {
     return (
@@ -86,8 +88,7 @@ function Result({ stream: { totals, state, mode } }: { stream: Stream }) {
   }
   return (
     <>
-      <CategoryBadge category={totals.category} />{" "}
-      {totals.wcpm != null && `${figure(totals.wcpm)} WCPM`}
+      <ResultBadge stream={stream} /> {rateOf(stream)}
     </>
   );
 }

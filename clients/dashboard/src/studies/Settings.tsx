@@ -4,18 +4,54 @@ import { api } from "../server/api";
 import { isOwner, refreshStudies } from "../server/identity";
 import type { Study } from "../server/types";
 import { people } from "../ui/format";
-import { type Entries, Form, GradeInput, Input } from "../ui/forms";
+import { type Entries, Form, GradeInput, Input, Select } from "../ui/forms";
 import { closeDialog, confirm, openDialog, tell } from "../ui/overlays";
 import { Button, Card } from "../ui/parts";
 
 type Draft = Partial<Study> & Pick<Study, "kind">;
+
+const MONTHS = Array.from({ length: 12 }, (_, at) => {
+  const name = new Date(2000, at).toLocaleString(undefined, { month: "long" });
+  return [String(at + 1), name] as const;
+});
+
+function SchoolYear({ study }: { study: Draft }) {
+  const options = [["", "Not set"] as const, ...MONTHS];
+  return (
+    <div class="row">
+      <Select
+        label="School year starts in"
+        name="first"
+        options={options}
+        chosen={String(study.first_month ?? "")}
+        hint="A percentile needs the time of the school year."
+      />
+      <Select
+        label="School year ends in"
+        name="last"
+        options={options}
+        chosen={String(study.last_month ?? "")}
+      />
+    </div>
+  );
+}
+
+function TimeZone({ study }: { study: Draft }) {
+  const chosen = study.time_zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const zones = [...new Set([chosen, ...Intl.supportedValuesOf("timeZone")])].sort();
+  const options = zones.map((zone) => [zone, zone.replaceAll("_", " ")] as const);
+  return <Select label="Time zone" name="zone" options={options} chosen={chosen} />;
+}
 
 function StudyFields({ study }: { study: Draft }) {
   return (
     <>
       <Input label="Name" name="name" required maxLength={200} defaultValue={study.name} />
       {study.kind === "class" ? (
-        <GradeInput grade={study.grade} hint="Chooses the norms, which cover grades 1 to 6." />
+        <>
+          <GradeInput grade={study.grade} hint="Chooses the norms, which cover grades 1 to 6." />
+          <SchoolYear study={study} />
+        </>
       ) : (
         <Input
           label="Vowel inventory"
@@ -25,6 +61,7 @@ function StudyFields({ study }: { study: Draft }) {
           hint="The finals that the model may answer with. Leave it empty for all of them."
         />
       )}
+      <TimeZone study={study} />
       <Input
         label="Keep voice recordings"
         name="keep"
@@ -49,6 +86,9 @@ function fieldsOf(entries: Entries): Partial<Study> {
   return {
     name: entries.text("name"),
     grade: entries.number("grade"),
+    first_month: entries.number("first"),
+    last_month: entries.number("last"),
+    time_zone: entries.text("zone"),
     vowels: vowels.length ? vowels : null,
     keep_audio: entries.ticked("keep"),
     retention_days: entries.number("days"),

@@ -3,6 +3,7 @@ import type { FunctionComponent } from "preact";
 import { Link } from "wouter-preact";
 import { joinTablets } from "../access/JoinCode";
 import { StudyPlots } from "../plots/StoredPlots";
+import { Groups } from "../report/Groups";
 import { isAdmin } from "../server/identity";
 import type { Study } from "../server/types";
 import { Button, Heading } from "../ui/parts";
@@ -37,7 +38,7 @@ const TABS: Record<keyof typeof MODES, Tabs> = {
     Plots: StudyPlots,
     Model: Models,
   },
-  class: { Live: ClassView, Roster, Passages, Sessions: StudySessions },
+  class: { Live: ClassView, Groups, Roster, Passages, Sessions: StudySessions },
   study: {
     Studio: PromptLists,
     Speakers: Roster,

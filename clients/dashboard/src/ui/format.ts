@@ -1,4 +1,4 @@
-import type { Category, Study, Token, Verdict } from "../server/types";
+import type { Category, Stream, Study, Task, Token, Verdict } from "../server/types";
 
 export const NONE = "–";
 
@@ -7,6 +7,35 @@ export const CATEGORIES: Record<Category, string> = {
   missed: "Many words missed",
   incorrect: "Many words misread",
 };
+
+export const TASKS: Record<Task, string> = {
+  passage: "Passage",
+  words: "Word list",
+  nonsense: "Nonsense words",
+  letters: "Letter names",
+};
+
+export const INCOMPLETE: Record<NonNullable<Stream["incomplete"]>, [name: string, why: string]> = {
+  cut_off: [
+    "Cut off",
+    "The recording stopped, or lost audio, before the text or the time ran out.",
+  ],
+  abandoned: ["Abandoned", "The device lost its connection and did not come back."],
+  events_missing: [
+    "Events missing",
+    "Part of what the recorder marked never arrived, so corrections cannot change the totals.",
+  ],
+};
+
+export function rateName(task: Task): string {
+  return `${task === "passage" ? "Words" : "Items"} correct per minute`;
+}
+
+export function rateOf({ task, totals }: Stream): string {
+  return totals?.wcpm == null
+    ? ""
+    : `${figure(totals.wcpm)} ${task === "passage" ? "WCPM" : "items a minute"}`;
+}
 
 export const VERDICTS: Record<Verdict, string> = {
   kept: "Kept",
@@ -43,12 +72,16 @@ export function clock(seconds: number): string {
   return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
 }
 
-export function day(time: string | Date): string {
-  return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
+export function day(time: string | Date, timeZone?: string): string {
+  return new Date(time).toLocaleDateString(undefined, { dateStyle: "medium", timeZone });
 }
 
-export function moment(time: string): string {
-  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+export function moment(time: string, timeZone?: string): string {
+  return new Date(time).toLocaleString(undefined, {
+    dateStyle: "medium",
+    timeStyle: "short",
+    timeZone,
+  });
 }
 
 export function labelOf(token: Pick<Token, "vowel" | "tone">): string {

@@ -102,14 +102,25 @@ interface SelectProps extends Labelled {
   /** Pairs of a value and the text shown for it. */
   options: (readonly [string, string])[];
   value?: string;
+  /** The first choice, in a form that reads the field only when it is submitted. */
+  chosen?: string;
   disabled?: boolean;
   onChoose?: (value: string) => void;
 }
 
-export function Select({ label, hint, options, onChoose, ...rest }: SelectProps) {
+export function Select({ label, hint, options, chosen, onChoose, ...rest }: SelectProps) {
+  const current = useSignal(chosen);
   const { ids, wrap } = useField({ label, hint });
   return wrap(
-    <select {...ids} {...rest} onChange={(event) => onChoose?.(event.currentTarget.value)}>
+    <select
+      {...ids}
+      value={current.value}
+      {...rest}
+      onChange={({ currentTarget: { value } }) => {
+        if (chosen !== undefined) current.value = value;
+        onChoose?.(value);
+      }}
+    >
       {options.map(([value, text]) => (
         <option key={value} value={value}>
           {text}

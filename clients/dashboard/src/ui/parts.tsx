@@ -3,8 +3,8 @@
 import { CircleAlert, Info, type LucideIcon, Pencil, Trash2, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
-import type { Category } from "../server/types";
-import { CATEGORIES } from "./format";
+import type { Category, Stream } from "../server/types";
+import { CATEGORIES, INCOMPLETE } from "./format";
 import lark from "./lark.svg";
 
 export interface Parent {
@@ -145,5 +145,18 @@ export function Table({ name, columns, children }: Parent & { name: string; colu
 export function CategoryBadge({ category }: { category: Category | null | undefined }) {
   return (
     <span class={`badge ${category ?? ""}`}>{category ? CATEGORIES[category] : "No estimate"}</span>
+  );
+}
+
+export function IncompleteBadge({ stream: { incomplete } }: { stream: Stream }) {
+  return incomplete && <span class="badge missed">{INCOMPLETE[incomplete][0]}</span>;
+}
+
+/** An incomplete reading says so in place of its category. */
+export function ResultBadge({ stream }: { stream: Stream }) {
+  return stream.incomplete ? (
+    <IncompleteBadge stream={stream} />
+  ) : (
+    <CategoryBadge category={stream.totals?.category} />
   );
 }

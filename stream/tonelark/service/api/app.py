@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.responses import FileResponse
 from starlette.staticfiles import StaticFiles
 
@@ -67,9 +68,10 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         responses={"4XX": {"model": Problem}},
         exception_handlers=dict.fromkeys(HANDLED, answer_problem),
-        max_body_size=MAX_BODY_BYTES,
     )
     app.state.service = Service(store, access, send_command, forget)
+    # Inside the guard, or it would replace the guard's refusal, which names the limit.
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     app.add_middleware(Guard)
     for routes in _ROUTES:
         app.include_router(routes.router, prefix="/v1")

@@ -11,19 +11,18 @@ from starlette.responses import Response, StreamingResponse
 
 from tonelark.errors import TonelarkError
 from tonelark.events import Mode
-from tonelark.review.takes import without_rejected
 from tonelark.service.api.dependencies import TheStore, ViewedStream, ViewedStudy
 from tonelark.service.retraining.training_set import training_files
 from tonelark.store.database import Store
 from tonelark.store.exports import Format, export, write_zip
 from tonelark.store.exports.files import safe_name
-from tonelark.store.recordings import file_name, recordings
+from tonelark.store.recordings import file_name, to_export
 from tonelark.store.streams import StreamFilter
+from tonelark.store.studies import STUDIES
 
 router = APIRouter(tags=["Exports"], default_response_class=Response)
 
 _BLOCK_BYTES, _IN_MEMORY_BYTES = 2**20, 2**25
-_WITHOUT_REJECTED = ("csv", "contours", "wav")
 
 Rejected = Annotated[bool, Query(description="Also put rejected takes in tables and clips.")]
 
@@ -36,7 +35,8 @@ def export_stream(
     rejected: Rejected = False,
 ) -> Response:
     """One file, or a zip where the format has several."""
-    return _download(store, StreamFilter(ids=[stream.id]), format, file_name(stream), rejected)
+    name = file_name(stream, STUDIES.get(store, stream.study).calendar.zone)
+    return _download(store, StreamFilter(ids=[stream.id]), format, name, rejected)
 
 
 @router.get("/studies/{id}/export")
@@ -59,9 +59,7 @@ def _download(
     if format == "training":
         files = training_files(store, wanted)
     else:
-        found = recordings(store, wanted, format)
-        sifted = format in _WITHOUT_REJECTED and not rejected
-        files = export(map(without_rejected, found) if sifted else found, format)
+        files = export(to_export(store, wanted, format, rejected=rejected), format)
     first = list(islice(files, 2))
     if not first:
         raise TonelarkError("not_found", "There is nothing to export in this format yet.")

@@ -10,6 +10,8 @@ from tonelark.service.access import Access, AccessError
 from tonelark.service.api.problems import answer_problem
 
 MAX_BODY_BYTES = 2**20
+MAX_FILE_BYTES = 8 * 2**20
+"""For a passage's document, which may hold pictures."""
 
 # The dashboard's files hold no data: until there is a key they are the sign-in page.
 _PUBLIC = {("GET", "/"), ("GET", "/healthz"), ("POST", "/v1/session"), ("POST", "/v1/join")}
@@ -65,8 +67,9 @@ class Guard:
         method, path = connection.scope["method"].replace("HEAD", "GET"), connection.scope["path"]
         if (method, path) not in _PUBLIC and not path.startswith(_PUBLIC_FILES):
             connection.state.caller = await run_in_threadpool(access.identify, connection)
-        if int(connection.headers.get("content-length", 0)) > MAX_BODY_BYTES:
-            raise TonelarkError("limit", "The limit is 1 MiB a request.")
+        limit = MAX_FILE_BYTES if path.endswith("/passage-file") else MAX_BODY_BYTES
+        if int(connection.headers.get("content-length", 0)) > limit:
+            raise TonelarkError("limit", f"The limit is {limit >> 20} MiB a request.")
 
 
 def _access(scope: Scope) -> Access:

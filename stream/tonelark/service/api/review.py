@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Path, Query
 from pydantic import BaseModel
 
 from tonelark.errors import TonelarkError
-from tonelark.review.corrections import TokenCorrection, WordCorrection
+from tonelark.review.corrections import Bounds, TokenCorrection, WordCorrection
 from tonelark.review.items import TokenItem, WordItem, token_item, word_item
 from tonelark.review.takes import Take, TakeFields, is_to_check
 from tonelark.review.totals import Totals
@@ -23,7 +23,7 @@ from tonelark.service.api.models import read_labels
 from tonelark.store import journal
 from tonelark.store.database import Store
 from tonelark.store.records import Page
-from tonelark.store.review import correct, note_take, reviewed
+from tonelark.store.review import correct, note_take, reviewed, set_bounds
 from tonelark.store.streams import STREAMS, Stream, StreamFilter
 from tonelark.store.studies import STUDIES, tone_language
 
@@ -131,3 +131,15 @@ def correct_word(
 def undo_word_correction(stream: ManagedStream, index: Index, store: TheStore) -> CorrectedWord:
     recording, totals = correct(store, stream.id, "word", index, None)
     return CorrectedWord(word=word_item(recording.word(index)), totals=totals)
+
+
+@router.get("/streams/{id}/bounds")
+def read_bounds(stream: ViewedStream, store: TheStore) -> Bounds:
+    return Bounds(**reviewed(store, stream.id, "word").bounds)
+
+
+@router.put("/streams/{id}/bounds")
+def put_bounds(stream: ManagedStream, given: Bounds, store: TheStore, caller: TheCaller) -> Stream:
+    """Replaces all three. `{}` goes back to the model's."""
+    set_bounds(store, stream.id, given, caller.key)
+    return STREAMS.get(store, stream.id)

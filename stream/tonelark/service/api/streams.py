@@ -23,8 +23,9 @@ from tonelark.service.api.dependencies import (
 )
 from tonelark.store import erase, journal
 from tonelark.store.audio import KeptAudio
+from tonelark.store.ranking import reassign
 from tonelark.store.records import Page
-from tonelark.store.streams import STREAMS, State, Stream, StreamFilter, reassign
+from tonelark.store.streams import STREAMS, State, Stream, StreamFilter
 from tonelark.store.studies import SPEAKERS
 
 router = APIRouter(tags=["Streams"])

@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Depends
-from pydantic import BaseModel
 
 from tonelark import languages
 from tonelark.analyzer import Analyzer
@@ -28,8 +27,10 @@ from tonelark.service.api.editing import Changes, add_routes, checked_changes
 from tonelark.store import erase, schema
 from tonelark.store.enrolment import Enrolled, enrol
 from tonelark.store.models import folder_for
+from tonelark.store.progress import Progress, progress_of, readings_of
+from tonelark.store.ranking import following
 from tonelark.store.records import Page
-from tonelark.store.streams import STREAMS, Stream, StreamFilter
+from tonelark.store.streams import Stream
 from tonelark.store.studies import (
     SPEAKERS,
     STUDIES,
@@ -45,8 +46,7 @@ GradeNorms = dict[str, dict[int, int]]
 """Words correct per minute, by season and percentile."""
 
 
-class History(BaseModel):
-    speaker: Speaker
+class History(Progress):
     readings: list[Stream]
     norms: GradeNorms | None
 
@@ -76,7 +76,8 @@ def change_study(study: ManagedStudy, changes: Changes, store: TheStore) -> Stud
         if changed.model and not folder:
             raise TonelarkError("conflict", "Choose one of this study's models that is ready.")
         Analyzer(model=folder, vowels=changed.vowels)
-    return STUDIES.change(store, study.id, values)
+    with following(store, study.id):
+        return STUDIES.change(store, study.id, values)
 
 
 @router.delete("/studies/{id}", status_code=204)
@@ -93,7 +94,16 @@ def list_speakers(study: ViewedStudy, page: Paged, q: str = "") -> Page[Speaker]
     )
 
 
-add_routes(router, "speakers", SPEAKERS, SpeakerFields, without=("list_speakers", "delete_speaker"))
+_OWN_ROUTES = ("list_speakers", "change_speaker", "delete_speaker")
+add_routes(router, "speakers", SPEAKERS, SpeakerFields, without=_OWN_ROUTES)
+
+
+@router.patch("/speakers/{id}")
+def change_speaker(
+    speaker: Annotated[Speaker, permitted(SPEAKERS, "admin")], changes: Changes, store: TheStore
+) -> Speaker:
+    with following(store, speaker.study):
+        return SPEAKERS.change(store, speaker.id, checked_changes(speaker, SpeakerFields, changes))
 
 
 @router.delete("/speakers/{id}", status_code=204)
@@ -114,13 +124,20 @@ def import_roster(study: ManagedStudy, text: UploadedText, store: TheStore) -> E
 def read_history(
     speaker: Annotated[Speaker, permitted(SPEAKERS, "view")], store: TheStore
 ) -> History:
-    """A child's finished readings, oldest first, and the norms for their grade."""
-    wanted = StreamFilter(speaker=speaker.id, mode="reading", state="ended")
-    readings = STREAMS.some(store, *wanted.conditions())[::-1]
+    """A child's finished readings, oldest first, what to teach next, and the norms."""
+    readings = readings_of(store, speaker)
     study = STUDIES.get(store, speaker.study)
     grade = study.grade if speaker.grade is None else speaker.grade
     norms = None if grade is None else read_norms(study.language).get(grade)
-    return History(speaker=speaker, readings=readings, norms=norms)
+    return History(**dict(progress_of(store, speaker, readings)), readings=readings, norms=norms)
+
+
+@router.get("/studies/{id}/progress")
+def list_progress(study: ViewedStudy, page: Paged) -> Page[Progress]:
+    """Each child's standing reading, their need, and what to teach them next."""
+    children, store = page.of(SPEAKERS, schema.speakers.c.study == study.id), page.store
+    items = [progress_of(store, child, readings_of(store, child)) for child in children.items]
+    return Page(items=items, next=children.next)
 
 
 @router.get("/norms", dependencies=[Depends(any_person)])

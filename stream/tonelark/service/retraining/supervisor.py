@@ -4,20 +4,31 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from datetime import timedelta
 
 import msgspec
 
 from tonelark.service.retraining.training_set import trusted_recordings
 from tonelark.store import models, schema
 from tonelark.store.database import Store, StoreError
-from tonelark.store.models import LONGEST_TRAINING, Model
+from tonelark.store.models import Model
 from tonelark.store.streams import StreamFilter
 from tonelark.store.studies import SPEAKERS
+
+LONGEST_TRAINING = timedelta(minutes=30)
+
+
+def fail_overdue(store: Store) -> None:
+    """Give up on trainings whose worker died."""
+    columns = schema.models.c
+    overdue = (columns.state == "training", columns.created_at < schema.now() - LONGEST_TRAINING)
+    for model in models.MODELS.some(store, *overdue):
+        models.fail(store, model.id, "Training was interrupted. Start it again.")
 
 
 def start_training(store: Store, study: str) -> Model:
     """In another process, since it takes a core for a minute or two."""
-    models.sweep(store)
+    fail_overdue(store)
     found = trusted_recordings(store, StreamFilter(study))
     counts = [(each.speaker, len(each.tokens)) for each in found]
     names = {name for name, _ in counts}
@@ -47,6 +58,6 @@ def _supervise(store: Store, model: str) -> None:
     unexplained = (
         "Training stopped. To see why, run `tonelark train tokens` on the training export."
     )
-    with suppress(StoreError):  # Left to the next sweep.
+    with suppress(StoreError):  # Left to the worker's hourly check.
         models.fail(store, model, unexplained)
         models.sweep(store)

@@ -3,17 +3,22 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from msgspec import UNSET
 from msgspec.structs import asdict
 
-from tonelark.events import AudioWarning, Error, Sentence, Skill, Token
+from tonelark.events import AudioWarning, Error, Sentence, Skill, StreamStart, Token
 from tonelark.materials.tables import FORMULA_STARTS
+from tonelark.review.items import heard_as
 from tonelark.review.recording import Recording, Reviewed
 from tonelark.review.takes import take_of
 from tonelark.store.exports.files import File
 
+_FIRST_BELIEVABLE_YEAR = 2005
 _SOURCE = "recording speaker"
 _F0 = [f"f0_{point}" for point in range(1, 11)]
 _TOKEN_COLUMNS = (
@@ -23,12 +28,14 @@ _TOKEN_COLUMNS = (
 )
 _CONTOUR_COLUMNS = f"{_SOURCE} index tone vowel gender review prompt style verdict point time f0"
 _WORD_COLUMNS = (
-    f"{_SOURCE} index text label miscue error start end confidence said checked model_label"
+    f"{_SOURCE} index text label miscue error start end confidence said checked model_label "
+    "heard heard_as scored task complete"
 )
-_SENTENCE_COLUMNS = f"{_SOURCE} index text start end syllables expected_syllables"
+_SENTENCE_COLUMNS = f"{_SOURCE} index text start end syllables expected_syllables complete"
 _CLASS_COLUMNS = (
     "speaker date passage wcpm accuracy percentile errors fluency category probability reason "
-    "seconds complete warnings device recording"
+    "seconds complete warnings device recording task measure grade season reading_seconds "
+    "incomplete"
 )
 
 
@@ -66,13 +73,14 @@ def annotation_tables(recordings: Iterable[Recording]) -> Iterator[File]:
     sentences = Table("sentences.csv", _SENTENCE_COLUMNS)
     empty = tokens
     for recording in recordings:
-        source = _source(recording)
+        task = recording.opening.task if recording.opening else None
+        source = _source(recording) | {"task": task, "complete": not recording.incomplete}
         empty = tokens if recording.mode == "tokens" else sentences
         for token in recording.tokens:
             tokens.add(token_row(recording, token))
         for word in recording.words:
             review = {"said": word.said, "checked": word.checked, "model_label": word.model.label}
-            words.add(source | asdict(word.now) | review)
+            words.add(source | asdict(word.now) | review | {"heard_as": heard_as(word)})
         for sentence in recording.of(Sentence):
             sentences.columns |= dict.fromkeys(sentence.features)
             text = {"text": recording.sentence_text(sentence.index)}
@@ -99,7 +107,7 @@ def class_table(recordings: Iterable[Recording]) -> Iterator[File]:
     """One row a reading, by child and then by date."""
     table = Table("class.csv", _CLASS_COLUMNS)
     rows = [_reading_row(recording) for recording in recordings if recording.mode == "reading"]
-    for row in sorted(rows, key=lambda row: ((row["speaker"] or "").casefold(), row["date"])):
+    for row in sorted(rows, key=lambda row: ((row["speaker"] or "").casefold(), row["began"])):
         table.add(row)
     yield table.file()
 
@@ -124,22 +132,47 @@ def token_row(recording: Recording, token: Reviewed[Token]) -> dict[str, Any]:
 def _reading_row(recording: Recording) -> dict[str, Any]:
     """The summary's totals; for a reading that was cut short, its last estimate."""
     assert recording.opening is not None
-    row = _source(recording)
+    opening, began = recording.opening, _began(recording.opening, recording.audio)
+    row = _source(recording) | {"grade": opening.grade, "season": opening.season}
     for skill in recording.of(Skill)[-1:]:
-        row |= asdict(skill) | {"seconds": skill.time}
+        row |= asdict(skill) | {"seconds": skill.time, "percentile": None}
     if recording.summary:
         row |= {
             key: total for key, total in asdict(recording.summary).items() if total is not UNSET
         }
     troubles = [event.code for event in recording.events if isinstance(event, AudioWarning | Error)]
-    return row | {
-        "date": recording.opening.started_at.strftime("%Y-%m-%d %H:%M:%SZ"),
-        "device": recording.opening.device,
-        "passage": recording.title or recording.sentence_text(0),
-        "probability": (row.get("probabilities") or {}).get(row.get("category")),
-        "complete": recording.summary is not None,
-        "warnings": " ".join(dict.fromkeys(troubles)),
-    }
+    chances: Any = {} if recording.corrections else row.get("probabilities") or {}
+    return (
+        row
+        | dict(recording.stored)
+        | {
+            "began": began,
+            "date": began.astimezone(recording.zone).isoformat(" ", "seconds"),
+            "device": opening.device,
+            "task": opening.task,
+            "measure": f"{'words' if opening.task == 'passage' else 'items'} correct per minute",
+            "passage": recording.title or recording.sentence_text(0),
+            "probability": chances.get(row.get("category")),
+            "complete": not recording.incomplete,
+            "incomplete": recording.incomplete,
+            "warnings": " ".join(dict.fromkeys(troubles)),
+        }
+    )
+
+
+def _began(opening: StreamStart, audio: object) -> datetime:
+    """A file's stream starts when it is annotated, which may be weeks after it was recorded."""
+    if not isinstance(audio, Path) or not audio.is_file():
+        return opening.started_at
+    import av
+
+    saved = datetime.fromtimestamp(audio.stat().st_mtime, UTC)
+    with suppress(av.FFmpegError, KeyError, ValueError), av.open(audio) as container:
+        noted = datetime.fromisoformat(container.metadata["creation_time"]).astimezone(UTC)
+        # Unlike the file's own time, this outlasts a copy. A device with no clock writes 1970.
+        if noted.year >= _FIRST_BELIEVABLE_YEAR:
+            return min(noted, saved)
+    return saved
 
 
 def _source(recording: Recording) -> dict[str, Any]:

@@ -71,7 +71,7 @@ def _reading_tiers(recording: Recording) -> list[Tier]:
     return [
         _intervals("sentence", [(each.start, each.end) for each in sentences], texts),
         _intervals("word", times, [word.now.text for word in words]),
-        _intervals("label", times, [word.now.label for word in words]),
+        _intervals("label", times, [word.now.label if word.now.scored else None for word in words]),
         _intervals("said", times, [word.said for word in words]),
         _intervals("pause", [(each.start, each.end) for each in pauses], ["pause"] * len(pauses)),
         Tier("syllable", [Span(t, t, str(n)) for n, t in enumerate(nuclei, 1)], points=True),

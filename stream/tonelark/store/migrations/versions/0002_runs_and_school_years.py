@@ -1,4 +1,4 @@
-"""The studio's runs and cues, and the labels that each take was compared on."""
+"""Studio runs, what takes were compared on, school years, tasks, and incomplete readings."""
 
 import json
 
@@ -13,6 +13,28 @@ def upgrade() -> None:
     _add_runs()
     op.add_column("takes", sa.Column("compare", sa.JSON()))
     _count_rejected_takes_as_to_check()
+    _add_school_years_and_tasks()
+    _mark_incomplete_readings()
+
+
+def _add_school_years_and_tasks() -> None:
+    op.add_column("studies", sa.Column("time_zone", sa.Text()))
+    for month in ("first_month", "last_month"):
+        op.add_column("studies", sa.Column(month, sa.Integer()))
+    for table in ("passages", "streams"):
+        op.add_column(table, sa.Column("task", sa.Text(), nullable=False, server_default="passage"))
+
+
+def _mark_incomplete_readings() -> None:
+    """Their scores stay as they were stored."""
+    op.add_column("streams", sa.Column("incomplete", sa.Text()))
+    mark = "UPDATE streams SET incomplete = '{}' WHERE mode = 'reading' AND {}".format
+    op.execute(mark("cut_off", "state = 'failed'"))
+    db = op.get_bind()
+    warnings = db.execute(sa.text("SELECT stream, body FROM events WHERE type = 'warning'"))
+    for id in {id for id, body in warnings if json.loads(bytes(body))["code"] == "gap"}:
+        db.execute(sa.text(mark("cut_off", "state = 'ended' AND id = :id")), {"id": id})
+    op.execute(mark("abandoned", "state = 'ended' AND NOT connected"))
 
 
 def _add_runs() -> None:
