@@ -11,6 +11,7 @@ from praatio import textgrid
 
 from tonelark import Analyzer
 from tonelark.events import encode_event
+from tonelark.materials.texts import built_in_passages
 from tonelark.synthesis import reading, token_session
 
 SESSION = token_session(["yi1", "e2", "wu4"])
@@ -252,3 +253,11 @@ def test_the_date_is_the_recordings_own(tonelark, take):
         "2023-11-14T22:13:20",
         "2024-03-05T09:30:00",
     ]
+
+
+def test_a_built_in_list_sets_the_task(tonelark, take):
+    name = next(each.name for each in built_in_passages() if each.task == "letters")
+    outcome = tonelark(
+        "annotate", take, "--mode", "reading", "--passage", name, "--format", "jsonl"
+    )
+    assert events_in(outcome, "stream_start")[0]["task"] == "letters"

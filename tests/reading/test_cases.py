@@ -45,6 +45,8 @@ def last_words(events):
         ("stella-talk-before", "stella.txt"),
         ("stella", "stella-title.txt"),
         ("stella", "stella-counts.txt"),
+        ("stella", "stella-wrapped.txt"),
+        ("stella", "stella.rtf"),
     ],
 )
 def test_what_is_no_part_of_the_reading_changes_nothing(case, audio, text):

@@ -61,7 +61,7 @@ class _Faults:
                     where = "" if job.stream in message else f"{job.stream}: "
                     tell(f"Error: {where}{message}")
                 case StreamStart(mode="reading", passage=None):
-                    tell(f"Note: {job.stream} has no .txt or .srt beside it, so it is not scored.")
+                    tell(f"Note: {job.stream} has no .txt or .srt or other text, so is not scored.")
                 case AudioWarning(code=code) if self._warn and code not in warned:
                     warned.add(code)
                     tell(f"Warning: {job.stream}, {event.time:.0f} s: {event.message}")

@@ -37,12 +37,13 @@ class Analysis:
         Path | None,
         Option(
             metavar="FILE",
-            help="Reading: the passage (.txt) or its karaoke cues (.srt).",
+            help="Reading: the text (.txt, .docx, .rtf, .pdf) or its cues (.srt, .vtt).",
             show_default="the one beside a recording",
         ),
     ] = None
     passage: Annotated[
-        str | None, Option(metavar="NAME", help="Reading: a built-in passage, such as red-hat.")
+        str | None,
+        Option(metavar="NAME", help="Reading: a built-in passage or list, such as red-hat."),
     ] = None
     task: Annotated[
         Literal["passage", "words", "nonsense", "letters"] | None,
@@ -90,7 +91,7 @@ class Analysis:
         if pairs := given.pop("pronounce", None):
             given["pronunciations"] = dict(map(_pronunciation, pairs))
         if given.pop("passage", None):
-            given |= self._built_in_text()
+            given = self._built_in_text() | given
         elif self.text:
             from tonelark.materials.texts import text_settings
 
@@ -104,7 +105,7 @@ class Analysis:
             raise TonelarkError("bad_settings", "Give --text or --passage, but not both.")
         for passage in built_in_passages():
             if passage.name == self.passage:
-                return {"text": passage.text, "language": passage.language}
+                return {"text": passage.text, "language": passage.language, "task": passage.task}
         names = ", ".join(f"{each.name} (grade {each.grade})" for each in built_in_passages())
         raise TonelarkError("bad_settings", f"No passage '{self.passage}'. There are: {names}.")
 

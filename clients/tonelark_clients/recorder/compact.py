@@ -15,10 +15,10 @@ _FIELDS = {
     "pause": "start end",
     "sentence": "index syllables expected_syllables start end",
     "word": "index label error text",
-    "skill": "category fluency wcpm final",
+    "skill": "category fluency wcpm final ending",
     "warning": "code",
     "error": "code",
-    "summary": "seconds tokens sentences category fluency wcpm",
+    "summary": "seconds tokens sentences category fluency wcpm ending",
 }
 
 

@@ -9,8 +9,9 @@ from tonelark.speech.attempts import Attempt
 
 # Distances from the reader's voice, fitted on the tuning speakers. Taking a child's word for the
 # examiner's makes an error of it, so that needs the most evidence.
-_PLAINLY_READER, _TALK, _TALK_BEFORE, _TOLD, _ANOTHER = 1.0, 1.7, 1.0, 2.0, 3.5
-_FRAMES_TO_TELL = 8
+_PLAINLY_READER, _TALK, _TALK_BEFORE, _TOLD, _ANOTHER = 1.0, 2.0, 1.0, 2.3, 3.5
+_FRAMES_TO_TELL, _FRAMES_AFTER_PAUSE = 8, 20
+_FEW_WORDS, _LONGEST_EXAMPLE = 6, 20
 _WORDS_TO_KNOW, _SYMBOLS_TO_KNOW, RECENT_ATTEMPTS = 3, 9, 6
 _WORDS_IN_ANOTHER_VOICE, _MOST_SUPPLIED = 4, 3
 _LEAST_FILLED = 0.4
@@ -55,9 +56,14 @@ def meet_reader(turns: Turns, read: Sequence[Attempt], scored: Sequence[int]) ->
 
 def is_plainly_reader(turns: Turns, phrase: Phrase) -> bool:
     """By its voice alone, and before it has ended."""
-    if phrase.voice.frames < _FRAMES_TO_TELL and not phrase.ended:
+    least = _FRAMES_AFTER_PAUSE if phrase.pause >= _PAUSE_BEFORE_TOLD else _FRAMES_TO_TELL
+    if phrase.voice.frames < least and not phrase.ended:
         return False
     return _distance(turns, phrase) < _PLAINLY_READER
+
+
+def may_be_reader(turns: Turns, phrase: Phrase) -> bool:
+    return _distance(turns, phrase) < _TALK
 
 
 def is_reading(turns: Turns, phrase: Phrase, attempts: Sequence[Attempt]) -> bool:
@@ -71,10 +77,23 @@ def is_reading(turns: Turns, phrase: Phrase, attempts: Sequence[Attempt]) -> boo
     )
 
 
-def takes_over(turns: Turns, phrase: Phrase, attempts: Sequence[Attempt], first: int) -> bool:
-    """Whether a new voice starts from the text's `first` word, so that the last was a model."""
-    from_the_top = any(each.accepted and each.word <= first + 1 for each in attempts)
-    return from_the_top and bool(reading_in(attempts)) and _distance(turns, phrase) > _ANOTHER
+def goes_on(attempts: Sequence[Attempt], place: int) -> bool:
+    """Whether they read what follows the word at `place`."""
+    read = [each.word for each in attempts if each.accepted]
+    return bool(read) and 0 < read[0] - place <= _WORDS_TO_KNOW
+
+
+def may_take_over(turns: Turns, phrase: Phrase, words_read: float) -> bool:
+    """Whether it is a new voice, after only an example or some talk that fitted the text."""
+    least = _TOLD if words_read <= _FEW_WORDS else _ANOTHER
+    return words_read <= _LONGEST_EXAMPLE and _distance(turns, phrase) > least
+
+
+def takes_over(attempts: Sequence[Attempt], first: int, words_read: float) -> bool:
+    """Whether these attempts start a reading from the text's `first` word."""
+    read = [each for each in attempts if each.accepted]
+    enough = bool(reading_in(attempts)) or (words_read <= _FEW_WORDS and len(read) > 1)
+    return enough and _fits_text(attempts) and read[0].word <= first + 1
 
 
 def is_other(turns: Turns, phrase: Phrase, attempts: Sequence[Attempt]) -> bool:

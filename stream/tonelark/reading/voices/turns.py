@@ -10,7 +10,7 @@ from tonelark.frames.table import STEP, Frames
 from tonelark.reading.voices.prints import SIZE, STRIDE, frame_prints, is_voice, likeness
 from tonelark.state import Floats, no_floats
 
-LEAD = 0.1
+LEAD = 0.2
 """Seconds before a phrase in which the recogniser may hear its first sound."""
 _TRAIL = 0.6
 _PAUSE = 0.2
@@ -20,7 +20,7 @@ _REMEMBERED_FRAMES = 600
 _KEPT_PHRASES = 64
 
 # Fitted on the tuning speakers: the likeness of two scraps of one voice, by their lengths.
-_USUAL, _USUAL_FALL, _SPREAD, _SPREAD_RISE = 0.97, 0.87, 0.01, 0.6
+_USUAL, _USUAL_FALL, _SPREAD, _SPREAD_RISE = 0.96, 0.92, 0.015, 0.55
 
 Who = Literal["reader", "other"]
 

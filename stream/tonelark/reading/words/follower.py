@@ -39,7 +39,6 @@ _GIVEN_UP_SECONDS = 10.0
 _HELD_SECONDS = 10.0
 """How long speech may wait for someone to read the text, before it is taken for the reader's."""
 _SECONDS_TO_KNOW_OF_NO_READER = 30.0
-_LONGEST_EXAMPLE = 20
 
 
 class RunningTotals(Totals, kw_only=True):
@@ -220,9 +219,9 @@ class Follower:
 
     def _step(self, stop: int, *, final: bool = False) -> list[WordMark]:
         state, known = self.state, self._knows_reader
-        state.heard.may_change_reader &= not state.has_screens and (
-            sum(state.record.tally.miscues.values()) <= _LONGEST_EXAMPLE
-        )
+        if state.heard.words_read < inf:
+            right = sum(state.record.tally.miscues.values()) - state.record.tally.errors
+            state.heard.words_read = inf if state.has_screens else right
         told = self._hearing.advance(state.heard, stop, self._look, final=final)
         if known and not self._knows_reader:
             example = (state.record.inked | state.record.pencilled).values()

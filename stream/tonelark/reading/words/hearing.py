@@ -6,6 +6,7 @@ from math import inf
 
 import numpy as np
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from tonelark.reading.voices import identity
 from tonelark.reading.voices.turns import LEAD, Phrase, Print, Turns
@@ -26,8 +27,8 @@ class Heard(Struct):
     tape: Floats | None
     """Until the reader is known, the last scores that were aligned, to align them again."""
     turns: Turns = field(default_factory=Turns)
-    may_change_reader: bool = True
-    """False once too much has been read to have been an examiner's example."""
+    words_read: float = 0
+    """Correctly. Infinite where the reader can no longer turn out to be someone else."""
 
 
 class Hearing:
@@ -60,13 +61,17 @@ class Hearing:
             until = self._steps(min(phrase.end + WAIT_SECONDS, turns.claim(phrase)[1]))
             whole = phrase.ended and (final or until <= stop)
             attempts = self._try(state, phrase, min(until, stop), look(), whole)
-            if state.may_change_reader and identity.takes_over(
-                turns, phrase, attempts, self._first
-            ):
-                self._forget_reader(state, phrase)
-                return []
+            goes_on = identity.goes_on(attempts, state.alignment.last.word)
+            if not goes_on and identity.may_take_over(turns, phrase, state.words_read):
+                anew = replace(state, alignment=self._begun_at(state.alignment.search.step))
+                from_the_top = self._try(anew, phrase, min(until, stop), look(), whole)
+                if identity.takes_over(from_the_top, self._first, state.words_read):
+                    self._forget_reader(state, phrase)
+                    return []
             if not whole:
-                if identity.is_reading(turns, phrase, attempts):
+                if identity.is_reading(turns, phrase, attempts) or (
+                    goes_on and identity.may_be_reader(turns, phrase)
+                ):
                     break
                 return told
             if identity.is_other(turns, phrase, attempts):
@@ -90,7 +95,7 @@ class Hearing:
         if lost or not may_rewind or all(each.who != "other" for each in phrases):
             return False
         state.recognition.scores = np.concatenate((tape, state.recognition.scores))
-        self._begin_at(state, first)
+        state.alignment = self._begun_at(first)
         return True
 
     def doubtful_from(self, state: Heard) -> float:
@@ -106,12 +111,13 @@ class Hearing:
         turns = state.turns
         turns.other, turns.reader = turns.reader, Print()
         turns.phrases = [each for each in turns.phrases if each.start >= phrase.start]
-        state.tape, state.may_change_reader = state.recognition.scores[:0], False
-        self._begin_at(state, state.alignment.search.step)
+        state.tape, state.words_read = state.recognition.scores[:0], inf
+        state.alignment = self._begun_at(state.alignment.search.step)
 
-    def _begin_at(self, state: Heard, step: int) -> None:
-        state.alignment = self._aligner.begin()
-        state.alignment.search.step = state.alignment.last_found = step
+    def _begun_at(self, step: int) -> Alignment:
+        alignment = self._aligner.begin()
+        alignment.search.step = alignment.last_found = step
+        return alignment
 
     def _steps(self, seconds: float) -> int:
         return round(seconds / self._step)
@@ -151,7 +157,7 @@ class Hearing:
             self._aligner.hear(trial, scores, seen)
             self._aligner.judge(trial, seen)
             attempts = trial.open
-        return [each for each in attempts if each.end > phrase.start + LEAD]
+        return [each for each in attempts if each.end > phrase.start + LEAD / 2]
 
 
 def _copy(alignment: Alignment) -> Alignment:
