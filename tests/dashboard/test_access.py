@@ -1,18 +1,15 @@
 from playwright.sync_api import expect
 
-from support.browser import PLAIN_HTTP_HOST, follow, inspect, press
+from support.browser import PLAIN_HTTP_HOST, follow, inspect, press, sign_in
+from tonelark.store import keys
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
 
 
-def sign_in(page, key):
-    page.get_by_label("Key").fill(key)
-    press(page, "Sign in")
-
-
-def test_a_key_is_made_used_and_revoked(room, open_page):
+def test_a_key_is_made_used_and_revoked(site, room, open_page):
     owner = open_page("/keys")
     press(owner, "New key")
+    elsewhere = site.add("studies", name="Room 5")["id"]
     owner.get_by_label("Who or what is it for?").fill("Assistant")
     owner.get_by_label("In", exact=True).select_option(label="Room 4")
     press(owner, "Create the key")
@@ -20,6 +17,9 @@ def test_a_key_is_made_used_and_revoked(room, open_page):
     key = owner.locator(".secret code").first.inner_text()
     owner.keyboard.press("Escape")
     expect(owner.get_by_role("row", name="Assistant")).to_contain_text("See results")
+    keys.issue(site.service.store, keys.Key(name="Made elsewhere", role="view", study=elsewhere))
+    owner.evaluate("dispatchEvent(new Event('focus'))")
+    expect(owner.get_by_role("row", name="Made elsewhere")).to_contain_text("Room 5")
     inspect(owner, "keys")
 
     viewer = open_page(f"/study/{room}/roster")
@@ -35,6 +35,29 @@ def test_a_key_is_made_used_and_revoked(room, open_page):
     press(owner, "Revoke Assistant")
     press(owner, "Revoke the key")
     expect(viewer.get_by_role("button", name="Sign in")).to_be_visible()
+
+
+def test_a_teachers_sign_in_ends_in_every_tab_and_never_reaches_a_child(site, room, open_page):
+    code = site.add(f"studies/{room}/join-codes")["code"]
+    key = site.add("keys", name="Ms Rao", role="admin")["secret"]
+    page = open_page(f"/study/{room}")
+    sign_in(page, key)
+    expect(page.get_by_text("Nobody is reading")).to_be_visible()
+    other = page.context.new_page()
+    other.goto(f"{site.url}/#/join/{code}")
+    expect(other.get_by_text("signed in as Ms Rao")).to_be_visible()
+    inspect(other, "hand-over")
+    follow(other, "Stay signed in")
+    press(other, "Sign out")
+    sign_in(page, key)
+
+    follow(page, "Read here")
+    press(page, "Sign out and hand it over")
+    for tab in (page, other):
+        expect(tab.get_by_text("Tablet 1")).to_be_visible()
+    page.goto(f"{site.url}/#/sessions")
+    expect(page.get_by_text("What shall we read?")).to_be_visible()
+    assert page.evaluate("fetch('v1/streams').then((answer) => answer.status)") == 403
 
 
 def test_a_page_without_https_says_what_to_do(site, room, open_page):

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 from playwright.sync_api import expect
 
-from support.browser import inspect
+from support.browser import inspect, press
 from tonelark.events import AudioWarning, Skill, StreamStart, Word
 from tonelark.store import journal, recorders
 from tonelark.synthesis import token_session
@@ -57,14 +57,19 @@ def test_those_who_need_help_come_first_with_the_reason(site, open_page):
     for text in ("Many words missed", "80% sure", "Half of the words", "42", "Word 8 of 60"):
         expect(page.locator(".tile").first).to_contain_text(text)
     expect(page.locator(".tile").nth(1)).to_contain_text("Move the microphone closer.")
+    noisy.send(AudioWarning(time=4, code="rate_mismatch", message="Set `rate` to 32000."))
+    expect(page.locator(".tile").nth(1)).to_contain_text("arrives at the wrong speed")
 
 
 def test_a_recorder_that_is_offline_says_what_to_do(site, open_page):
-    recorders.report(site.service.store, Recorder(site, 1).device, online=False)
+    recorders.assign(site.service.store, Recorder(site, 1).device, "default")
     page = open_page()
     expect(page.get_by_text("Check its power and network")).to_be_visible()
     expect(page.locator(".board .tile")).to_contain_text("Offline")
     inspect(page, "recorders")
+    press(page, "Remove desk-1")
+    press(page, "Remove the recorder")
+    expect(page.get_by_text("Recorders")).to_be_hidden()
 
 
 def test_forty_live_readers_are_drawn_in_batches(site, open_page):
@@ -81,13 +86,15 @@ def test_forty_live_readers_are_drawn_in_batches(site, open_page):
     assert 0 < page.evaluate("redraws") <= 4 * seconds + 2
 
 
-def test_streams_of_no_class_show_in_both_modes(site, open_page, passage, read_aloud):
-    site.stream(token_session(["yi1", "wu2", "e4"]), device="booth")
+def test_streams_of_no_class_show_in_both_modes_until_deleted(site, open_page, passage, read_aloud):
+    booth = site.stream(token_session(["yi1", "wu2", "e4"]), device="booth")
     site.stream(read_aloud, mode="reading", text=passage)
     page = open_page()
     expect(page.locator(".tile", has_text="booth").locator(".chip")).to_have_count(3)
     expect(page.locator(".tile", has_text="Word 11 of 11")).to_be_visible()
     inspect(page, "live")
+    site.http.delete(f"streams/{booth}")
+    expect(page.locator(".tile")).to_have_count(1)
 
 
 def test_a_lost_server_says_what_to_do_and_the_view_catches_up(site, open_page):

@@ -19,6 +19,18 @@ Object.defineProperty(MessagePort.prototype, "onmessage", {
 """
 
 
+# Chromium plays its file from when the microphone opens. This delays it by as long as it is `held`.
+HELD_MICROPHONE = """() => {
+const { set } = Object.getOwnPropertyDescriptor(MessagePort.prototype, "onmessage");
+const waiting = [];
+window.held = true;
+Object.defineProperty(MessagePort.prototype, "onmessage", {
+  set(listener) {
+    set.call(this, (event) => { waiting.push(event); if (!held) listener(waiting.shift()); });
+  },
+});
+}"""
+
 # Chromium's test microphone cannot be unplugged, so `unplug` does what the browser then would.
 UNPLUGGABLE = """() => {
 const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
@@ -71,7 +83,9 @@ def test_a_class_goes_from_nothing_to_a_reading_on_a_tablet_and_an_export(open_p
         "buffer": b"Name;Grade\nReader 1;2\nReader 2;3",
     }
     teacher.get_by_label("Or a roster file").set_input_files(roster)
-    teacher.get_by_role("button", name="Add", exact=True).click()
+    press(teacher, "Continue")
+    expect(teacher.get_by_text("2 to add")).to_be_visible()
+    press(teacher, "Import")
     expect(teacher.get_by_text("2 added")).to_be_visible()
     follow(teacher, "Passages")
     press(teacher, "Add a passage")
@@ -180,12 +194,13 @@ def test_a_timed_reading_of_silence_still_ends(site, room, open_page, microphone
 
 
 def read_from_the_start(page, microphone, speech):
-    """Chromium plays the file from when the microphone opens, so it begins with a wait."""
+    page.evaluate(HELD_MICROPHONE)
     samples = np.frombuffer(speech.pcm, "<i2")
     quiet = np.random.default_rng(0).normal(0, 3, 16_000 * 20).astype("<i2")
-    soundfile.write(microphone, np.concatenate([quiet[:40_000], samples, quiet]), 16_000)
+    soundfile.write(microphone, np.concatenate([quiet[:8000], samples, quiet]), 16_000)
     press(page, "Reader 2")
     page.get_by_role("button", name=re.compile("Start (anyway|reading)")).click()
+    page.evaluate("held = false")
 
 
 def test_a_timed_reading_stops_by_itself_after_the_last_word(

@@ -7,10 +7,8 @@ from support.browser import export, follow, inspect, press, rows_of
 from tonelark.synthesis import token_session
 
 PAUSE_IN_A_SYLLABLE = """() => {
-const { resume } = AudioContext.prototype;
-AudioContext.prototype.resume = function () {
-  window.context = this;
-  return resume.call(this);
+window.AudioContext = class extends AudioContext {
+  constructor() { window.context = super(); }
 };
 const { send } = WebSocket.prototype;
 let [quiet, loud] = [false, 0];
@@ -178,7 +176,12 @@ def test_a_syllable_cut_by_pause_is_asked_again_and_no_prompt_outlasts_the_audio
     popup.value.keyboard.press("p")
     expect(page.get_by_text("Cut short")).to_be_visible()
     expect(popup.value.get_by_text("yī")).to_be_visible()
-    page.evaluate("() => void (WebSocket.prototype.send = () => context.suspend())")
+    page.evaluate("() => { context.resume = async () => {}; context.suspend(); }")
+    expect(popup.value.get_by_text("One moment")).to_be_visible()
+    page.evaluate("() => { delete context.resume; context.resume(); }")
+    expect(popup.value.get_by_text("yī")).to_be_visible()
+    # As if the experimenter's page had hung.
+    page.evaluate("() => void (BroadcastChannel.prototype.postMessage = () => {})")
     expect(popup.value.locator(".prompt")).to_have_count(0)
 
 

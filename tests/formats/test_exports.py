@@ -111,7 +111,7 @@ def test_a_file_with_no_speaker_goes_by_its_folder_or_its_name(mode, name, speak
 
 
 def test_clips_without_kept_audio_say_why_there_are_none(spoken):
-    with pytest.raises(TonelarkError, match="keep_audio"):
+    with pytest.raises(TonelarkError, match="chosen before recording"):
         list(export([Recording("a", spoken)], "wav"))
 
 

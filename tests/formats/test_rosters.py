@@ -1,7 +1,17 @@
+import io
+from contextlib import suppress
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook
 
 from tonelark import TonelarkError
-from tonelark.materials.rosters import Pupil, parse_roster
+from tonelark.materials.rosters import Pupil, read_roster
+
+
+def parse_roster(text):
+    return list(read_roster(text.encode()).pupils())
 
 
 @pytest.mark.parametrize(
@@ -30,18 +40,43 @@ def test_namesakes_are_told_apart_by_their_ids():
     assert [pupil.code for pupil in parse_roster("name,id\nAnna,1\nAnna,2\n")] == ["1", "2"]
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("Anna,3\nWei,4\n", "line 1: .*add a header"),
-        ("Class 3B\nAnna\nWei\n", "line 1: .*If that is a title"),
-        ("name,grade\nAnna,30\n", "line 2: grade is '30'"),
-        ("name,grade\n,3\n", "line 2: name is empty"),
-        ("Anna\nWei\nanna\n", "line 3: 'anna' is also on line 1"),
-        ("\n".join(f"Pupil {n}" for n in range(10_001)), "limit of 10,000"),
-    ],
-    ids=["no header", "title", "grade", "no name", "twice", "too long"],
+def test_a_workbook_gives_the_same_pupils():
+    book, saved = Workbook(), io.BytesIO()
+    for row in (["Room 4"], [], [None, "Name", "Grade", "Id"], [None, "Wei Li", 3.0, 12]):
+        book.active.append(row)
+    book.save(saved)
+    assert list(read_roster(saved.getvalue()).pupils()) == [Pupil("Wei Li", 3, "12")]
+    with pytest.raises(TonelarkError, match="not a whole workbook"):
+        read_roster(saved.getvalue()[:-100])
+
+
+def test_another_code_page_is_read_once_it_is_named():
+    saved = "姓名\n李伟\n王芳\n".encode("gbk")
+    for encoding in (None, "no such thing"):
+        with pytest.raises(TonelarkError, match="which encoding"):
+            read_roster(saved, encoding=encoding)
+    assert list(read_roster(saved, encoding="gb18030").pupils()) == [Pupil("李伟"), Pupil("王芳")]
+
+
+NAMES = ["Zoë O’Neil", "李伟", "Иван", "आशा", "محمد", "Nguyễn Thị Ánh", "Þórður", "김민준", "É"]
+
+
+@given(
+    st.lists(st.sampled_from(NAMES), min_size=1), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"])
 )
-def test_a_doubtful_roster_names_the_cause(text, message):
-    with pytest.raises(TonelarkError, match=message):
-        parse_roster(text)
+def test_unicode_is_never_taken_for_a_code_page(names, encoding):
+    roster = read_roster("\r\n".join(names).encode(encoding))
+    assert [pupil.name for pupil in roster.pupils()] == names
+
+
+@given(st.binary() | st.text('name,;\t|" \n3').map(str.encode))
+def test_any_bytes_give_pupils_or_a_message(data):
+    with suppress(TonelarkError):
+        roster = read_roster(data)
+        assert all(len(cells) == len(roster.columns) for _, cells in roster.rows)
+        assert all(pupil.name or pupil.doubt for pupil in roster.pupils())
+
+
+def test_a_roster_over_the_limit_is_refused():
+    with pytest.raises(TonelarkError, match="limit of 10,000"):
+        parse_roster("\n".join(f"Pupil {n}" for n in range(10_001)))

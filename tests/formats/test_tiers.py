@@ -97,7 +97,15 @@ def test_praat_shows_a_reading_with_each_words_last_label(seen_by_praat, read_al
         "said": [],
         "pause": ["0.75 1.5 pause"],
         "syllable": ["0.6"],
+        "incomplete": [],
     }
+
+
+def test_praat_and_elan_show_why_a_reading_is_incomplete(seen_by_praat, read_aloud, tmp_path):
+    recording = Recording("a", read_aloud, stored={"incomplete": "abandoned"})
+    assert seen_by_praat(recording)["incomplete"] == [f"0 {recording.summary.seconds:g} abandoned"]
+    (path,) = save(export([recording], "eaf"), tmp_path)
+    assert Eaf(str(path)).get_annotation_data_for_tier("incomplete")[0][2] == "abandoned"
 
 
 def test_a_silent_recording_has_the_same_tiers(seen_by_praat, spoken):

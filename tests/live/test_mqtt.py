@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from support import stored
 from support.broker import Mosquitto, free_port, program
+from support.recorder import eventually
 from support.service import annotate_live, certificate, dial, fetch, record, until
 from tonelark.errors import TonelarkError
 from tonelark.events import encode_event
@@ -22,6 +23,7 @@ from tonelark.learn.tokens.sessions import join
 from tonelark.mqtt import Broker, device_of, publish_all, stay_connected, topic
 from tonelark.service.live.bridge import Outbox
 from tonelark.service.metrics import Metrics
+from tonelark.store.recorders import RECORDERS
 
 WORKERS = "tonelark/_service/+/status"
 
@@ -165,6 +167,16 @@ async def test_a_command_reaches_its_recorder_and_is_not_retained(bridged, broke
         assert "'text'" in mistyped.json()["message"]
         await api.post("/v1/recorders/box/command", json={"type": "end"})
         assert (await anext(commands)).payload == b'{"type":"end"}'
+
+
+async def test_a_fresh_report_overrules_a_late_will(bridged, broker):
+    async with broker.client() as recorder:
+        for level, payload in [("status", "online"), ("status", "offline"), ("health", '{"a": 1}')]:
+            await recorder.publish(topic("box", level), payload, qos=1)
+    [box] = await eventually(
+        lambda: [each for each in RECORDERS.some(bridged.store) if each.health]
+    )
+    assert box.online
 
 
 async def test_tls_and_a_password_reach_a_guarded_broker(start_service, tmp_path):

@@ -11,6 +11,7 @@ from tonelark.service.access import COOKIE, Access, AccessError, Caller
 from tonelark.service.access.attempts import MAX_FAILURES, WINDOW_SECONDS, Attempts
 from tonelark.store import erase, journal, keys
 from tonelark.store.studies import STUDIES, Study
+from tonelark_clients.dashboard import FOLDER
 
 
 def another_browser(client):
@@ -219,3 +220,47 @@ def test_answers_are_not_cached_framed_or_sniffed(sqlite_api):
         assert headers["cache-control"] == "no-store"
         assert headers["x-content-type-options"] == "nosniff"
         assert headers["content-security-policy"] == "default-src 'none'; frame-ancestors 'none'"
+
+
+def signed_in_teacher(store, api):
+    key, browser = keys.Key(name="Ms Rao", role="admin"), another_browser(api)
+    browser.post("/v1/session", json={"key": keys.issue(store, key)})
+    code = browser.post("/v1/studies/default/join-codes", json={"uses": 3}).json()["code"]
+    return key, browser, {"code": code}
+
+
+def test_tablets_are_numbered_and_go_with_the_key_that_let_them_in(store, api):
+    key, teacher, code = signed_in_teacher(store, api)
+    tablets = [another_browser(api) for _ in range(2)]
+    names = [tablet.post("/v1/join", json=code).json()["name"] for tablet in tablets]
+    assert names == ["Tablet 1", "Tablet 2"]
+    teacher.delete(f"/v1/keys/{key.id}")
+    assert tablets[0].get("/v1/tablet").status_code == 401
+    assert another_browser(api).post("/v1/join", json=code).status_code == 401
+
+
+def test_joining_replaces_a_teachers_sign_in_only_when_asked(sqlite_store, sqlite_api):
+    _, teacher, code = signed_in_teacher(sqlite_store, sqlite_api)
+    assert teacher.post("/v1/join", json=code).json()["code"] == "signed_in"
+    assert teacher.get("/v1/session").json()["role"] == "admin"
+    assert teacher.post("/v1/join", json=code | {"replace": True}).json()["role"] == "tablet"
+
+
+def test_handing_a_device_over_ends_the_teachers_sign_in_and_its_connections(store, api):
+    key, teacher, _ = signed_in_teacher(store, api)
+    connected = [Caller.holding(key), Caller.holding(key, teacher.cookies[COOKIE])]
+    assert Access(store).lapsed(connected) == set()
+    assert teacher.post("/v1/studies/default/hand-over").json()["role"] == "tablet"
+    assert teacher.get("/v1/streams").status_code == 403
+    assert Access(store).lapsed(connected) == {connected[1]}
+
+
+def test_scripts_are_scripts_whatever_the_system_calls_them(sqlite_store, monkeypatch):
+    monkeypatch.setattr("starlette.responses.guess_type", lambda *_: ("text/plain", None))
+    client = api_client(sqlite_store, dashboard=FOLDER)
+    kinds = {
+        path.suffix: client.get(f"/assets/{path.name}").headers["content-type"]
+        for path in (FOLDER / "assets").iterdir()
+    }
+    assert kinds == {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+    assert client.get("/").headers["content-type"].startswith("text/html")

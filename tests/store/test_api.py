@@ -1,6 +1,6 @@
 import io
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
@@ -66,7 +66,7 @@ def test_audio_is_served_whole_as_a_clip_and_by_range(store, api):
 def test_a_stream_without_audio_says_how_to_keep_it(sqlite_store, sqlite_api):
     answer = sqlite_api.get(f"/v1/streams/{put(sqlite_store, token_events())}/audio")
     assert answer.status_code == 404
-    assert "keep_audio" in answer.json()["message"]
+    assert "not kept" in answer.json()["message"]
 
 
 def test_peaks_outline_the_waveform(sqlite_store, sqlite_api):
@@ -77,52 +77,11 @@ def test_peaks_outline_the_waveform(sqlite_store, sqlite_api):
     assert outline == {"start": 0, "end": 50, "peaks": [0, 0.5, 0, 0.25]}
 
 
-def test_a_roster_adds_new_children_and_updates_known_ones(api):
-    roster = "/v1/studies/default/roster"
-    assert api.post(roster, content="Asha\nBen\n").json() == {"added": 2, "updated": 0}
-    excel = "Name;Grade\r\nAsha;3\r\nZoë;2\r\n".encode("utf-16")
-    assert api.post(roster, content=excel).json() == {"added": 1, "updated": 1}
-    speakers = api.get("/v1/studies/default/speakers").json()["items"]
-    assert {each["name"]: each["grade"] for each in speakers} == {"Asha": 3, "Ben": None, "Zoë": 2}
-
-
-def test_namesakes_on_a_roster_stay_two_children_however_often_it_is_imported(api):
-    for text in ("name,id\nAsha,1\n", "name,id\nAsha,2\n", "name,id\nAsha,1\nAsha,2\nAsha,3\n"):
-        api.post("/v1/studies/default/roster", content=text)
-    speakers = api.get("/v1/studies/default/speakers").json()["items"]
-    assert [each["name"] for each in speakers] == ["Asha", "Asha (2)", "Asha (3)"]
-
-
-def test_a_roster_typed_another_way_adds_no_one_twice(sqlite_api):
-    spellings = ("Zoë O'Neil", "ZOË O’NEIL")
-    answers = [sqlite_api.post("/v1/studies/default/roster", content=text) for text in spellings]
-    assert answers[1].json() == {"added": 0, "updated": 1}
-
-
-def test_a_roll_number_dealt_to_another_child_is_refused_and_changes_nothing(sqlite_api):
-    roster = "/v1/studies/default/roster"
-    sqlite_api.post(roster, content="name,roll no\nAsha Rao,1\n")
-    assert sqlite_api.post(roster, content='name,roll no\n"Rao, Asha",1\n').json()["updated"] == 1
-    answer = sqlite_api.post(roster, content="name,roll no\nBen Li,2\nAaron Berg,1\n")
-    assert "belongs to 'Asha Rao'" in answer.json()["message"]
-    assert len(sqlite_api.get("/v1/studies/default/speakers").json()["items"]) == 1
-
-
 def test_a_study_cannot_name_a_vowel_that_its_model_lacks(sqlite_api):
     made = sqlite_api.post("/v1/studies", json={"name": "Tones", "vowels": ["ui"]})
     changed = sqlite_api.patch("/v1/studies/default", json={"vowels": ["ui"]})
     assert all("no vowel 'ui'" in answer.json()["message"] for answer in (made, changed))
     assert sqlite_api.patch("/v1/studies/default", json={"vowels": ["uei", "ü"]}).is_success
-
-
-def test_a_class_takes_only_its_own_children_from_a_schools_roster(sqlite_api):
-    def enrol(name):
-        study = sqlite_api.post("/v1/studies", json={"name": name}).json()["id"]
-        school = "name,class\nAsha,3B\nBen,4C\nZoë,3b\n"
-        return sqlite_api.post(f"/v1/studies/{study}/roster", content=school).json()
-
-    assert enrol("3B") == {"added": 2, "updated": 0}
-    assert "several classes" in enrol("Owls")["message"]
 
 
 def test_two_speakers_of_a_class_cannot_share_a_name(api):
@@ -187,7 +146,7 @@ def test_a_recorder_is_listed_placed_and_commanded(store):
     "body", [b"a" * (2**20 + 1), iter([b"a" * 2**20, b"a"])], ids=["sized", "chunked"]
 )
 def test_a_body_over_the_limit_is_refused(sqlite_api, body):
-    assert sqlite_api.post("/v1/studies/default/roster", content=body).status_code == 413
+    assert sqlite_api.post("/v1/prompt-preview", content=body).status_code == 413
 
 
 def test_a_bad_body_is_explained(sqlite_api):
@@ -253,3 +212,60 @@ def test_a_passage_file_may_be_larger_than_other_requests(sqlite_api):
     assert read("a.vtt", cues).json()["text"] == "The cat sat."
     assert "a.png is a picture" in read("a.png", b"\x89PNG").json()["message"]
     assert "8 MiB" in read("a.txt", b"a" * (2**23 + 1)).json()["message"]
+
+
+def test_search_ignores_case_accents_and_the_kind_of_apostrophe(store, api):
+    for name in ("José O’Brien", "Søren Łukasz", "Ольга", "李伟", "A.(b)"):
+        put(store, token_events(name))
+    for typed, expected in {
+        "jose": ["José O’Brien"],
+        "O'BRÍEN": ["José O’Brien"],
+        "soren  lu": ["Søren Łukasz"],
+        "оЛь": ["Ольга"],
+        "伟": ["李伟"],
+        ".(": ["A.(b)"],
+        "j.se": [],
+    }.items():
+        streams = api.get("/v1/streams", params={"q": typed}).json()["items"]
+        speakers = api.get("/v1/studies/default/speakers", params={"q": typed}).json()["items"]
+        assert (
+            [each["speaker"] for each in streams] == [each["name"] for each in speakers] == expected
+        )
+
+
+def test_files_are_matched_only_to_the_one_speaker_that_they_name(sqlite_api):
+    roster = "name,id\nAsha Rao,7\nAsha Khan,8\nJosé O'Neil,9\nAnn,10\nAnn Lee,11\n李伟,12"
+    sqlite_api.post("/v1/studies/default/roster", content=roster)
+    listed = sqlite_api.get("/v1/studies/default/speakers").json()["items"]
+    names = {each["id"]: each["name"] for each in listed}
+    expected = {
+        "3B/rao_asha 2027-01-05.M4A": "Asha Rao",
+        "3B/JoseONeil.wav": "José O'Neil",
+        "3B/jose.wav": "José O'Neil",
+        "ann lee.mp3": "Ann Lee",
+        "李伟/7.flac": "李伟",
+        "008.wav": "Asha Khan",
+        "asha.wav": None,
+        "jose garcia.wav": None,
+        "joanna.wav": None,
+        "Asha Rao/Asha Khan.wav": None,
+    }
+    paths = [*expected, "Ann.txt", "3B/._Ann.wav"]
+    found = sqlite_api.post("/v1/studies/default/recording-matches", json={"paths": paths}).json()
+    assert {each["path"]: names.get(each["speaker_id"]) for each in found} == expected
+
+
+def test_a_recorder_is_online_only_while_it_is_heard(sqlite_store, monkeypatch):
+    def online():
+        return [each.online for each in recorders.RECORDERS.some(sqlite_store)]
+
+    # What a broker retains of a recorder that was removed.
+    recorders.report(sqlite_store, "desk", False)
+    recorders.report(sqlite_store, "desk", health={"state": "waiting"})
+    assert online() == []
+    recorders.report(sqlite_store, "desk", True, {"state": "waiting"})
+    assert online() == [True]
+    later = recorders.now() + timedelta(seconds=71)
+    monkeypatch.setattr(recorders, "now", lambda: later)
+    recorders.report(sqlite_store, "desk", health={"state": "waiting"})
+    assert online() == [False]

@@ -26,7 +26,8 @@ def fill_every_table(store, api):
     stream = put(store, token_events("李明"), noise())
     api.put(f"/v1/streams/{stream}/tokens/1/correction", json={"tone": 2})
     api.put(f"/v1/streams/{stream}/tokens/0/take", json=TAKE)
-    api.delete(f"/v1/streams/{put(store, reading_events())}")
+    reader = api.get(f"/v1/streams/{put(store, reading_events())}").json()["speaker_id"]
+    api.delete(f"/v1/speakers/{reader}")
     api.post("/v1/studies/default/passages", json={"title": "Pond", "text": "Go."})
     script = api.post("/v1/studies/default/scripts", json={"title": "Tones", "prompts": [PROMPT]})
     plan = {"script": script.json()["id"], "speaker": "李明"}

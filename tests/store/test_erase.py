@@ -148,7 +148,7 @@ def test_retention_takes_the_shorter_of_the_services_period_and_the_studys(store
 
 def test_a_recorders_wrong_clock_neither_misdates_nor_expires_its_stream(store):
     today = schema.now()
-    put(store, token_events(started_at=today - timedelta(days=20_000)))
+    put(store, token_events(started_at=today - timedelta(days=20_000)), recorder=True)
     assert erase.expire(store, 30) == []
     assert STREAMS.some(store)[0].started_at >= today
 

@@ -88,7 +88,9 @@ def test_another_classs_admin_reaches_nothing_of_this_one(school):
 
 
 def test_a_recorders_key_reads_nothing_even_in_its_own_class(school):
-    assert set(school.admitted(bearer(school.store, "stream", school.study))) == OWN_SESSION
+    assert set(school.admitted(bearer(school.store, "stream", school.study))) == OWN_SESSION | {
+        "POST /v1/studies/{id}/recordings"
+    }
 
 
 def test_a_tablet_reads_only_its_own_page(school):

@@ -16,6 +16,14 @@ from support.broker import free_port
 SIZES = {"phone": (375, 720), "tablet": (820, 1100), "desktop": (1280, 800)}
 PATIENCE_MS = 120_000
 PLAIN_HTTP_HOST = "school.test"
+# What the oldest browsers that the manual names lack, and a page could be tempted by.
+OLDER_BROWSER = """
+for (const name of ["toSorted", "toReversed", "toSpliced", "with"]) delete Array.prototype[name];
+for (const owner of [Object, Map]) delete owner.groupBy;
+delete Promise.withResolvers;
+"""
+SIDEWAYS = """() => [...document.querySelectorAll(innerWidth < 640 ? "html, .table" : "html")]
+  .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.ariaLabel)"""
 VIOLATIONS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations.map(
   (violation) => [violation.help, violation.nodes.map((node) => node.html)],
 )"""
@@ -115,12 +123,14 @@ def open_page(chromium, site):
         if request.url.startswith("http") and f":{site.port}/" not in request.url:
             faults.append(request.url)
 
-    def open_(route="/", *, origin=site.url, permissions=("microphone",)):
+    def open_(route="/", *, origin=site.url, permissions=("microphone",), **options):
         width, height = SIZES["desktop"]
-        context = chromium.new_context(viewport={"width": width, "height": height}, locale="en-GB")
+        viewport = {"width": width, "height": height}
+        context = chromium.new_context(viewport=viewport, locale="en-GB", **options)
         contexts.append(context)
         if permissions:
             context.grant_permissions(list(permissions))
+        context.add_init_script(OLDER_BROWSER)
         context.set_default_timeout(PATIENCE_MS)
         context.on("weberror", lambda error: faults.append(error.error.stack))
         context.on("console", watch_console)
@@ -137,6 +147,11 @@ def open_page(chromium, site):
 
 def press(page, name):
     page.get_by_role("button", name=name).click()
+
+
+def sign_in(page, key):
+    page.get_by_label("Key").fill(key)
+    press(page, "Sign in")
 
 
 def follow(page, name):
@@ -166,7 +181,7 @@ def inspect(page, name):
         page.set_viewport_size({"width": width, "height": height})
         if folder := os.environ.get("TONELARK_SCREENSHOTS"):
             page.screenshot(path=Path(folder, f"{name}-{size}.png"), full_page=True)
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, (name, size)
+        assert page.evaluate(SIDEWAYS) == [], (name, size)
     if not page.evaluate("'axe' in window"):
         page.evaluate(Axe().axe_script)
     assert page.evaluate(VIOLATIONS) == [], name

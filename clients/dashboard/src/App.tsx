@@ -2,7 +2,8 @@ import { Compass, KeyRound, WifiOff } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import { Link, Route, Router, Switch, useRoute } from "wouter-preact";
-import { useHashLocation } from "wouter-preact/use-hash-location";
+import { navigate, useHashLocation } from "wouter-preact/use-hash-location";
+import { HandOver } from "./access/HandOver";
 import { Keys } from "./access/Keys";
 import { SignIn } from "./access/SignIn";
 import { Overview } from "./live/Overview";
@@ -12,14 +13,14 @@ import { Review } from "./review/Review";
 import { Shell } from "./Shell";
 import { api } from "./server/api";
 import { LOST_SERVER, persist, reachable } from "./server/http";
-import { identity, signOut, studies } from "./server/identity";
+import { become, identity, signOut, studies } from "./server/identity";
 import type { Study } from "./server/types";
 import { Sessions } from "./studies/Sessions";
 import { StudyPage } from "./studies/StudyPage";
 import { Plan } from "./studio/Plan";
 import { SpeakerWindow } from "./studio/SpeakerScreen";
 import { Studio } from "./studio/Studio";
-import { complain, confirm, Overlays } from "./ui/overlays";
+import { closeDialog, complain, confirm, Overlays } from "./ui/overlays";
 import { Button, Empty, Heading } from "./ui/parts";
 
 export function App() {
@@ -44,6 +45,9 @@ function LostServer() {
 
 function Pages() {
   const [joining, link] = useRoute("/join/:code");
+  // A dialog may hold names or a key, so it goes with the sign-in.
+  const role = identity.value?.role;
+  useEffect(() => closeDialog, [role]);
   if (joining) return <SignIn code={link.code} />;
   if (identity.value === undefined) return null;
   if (identity.value === null) return <SignIn />;
@@ -91,6 +95,13 @@ function inStudy(id: string, page: (study: Study) => ComponentChildren) {
 }
 
 function ReadHere({ study: { id } }: { study: Study }) {
+  if (!identity.value?.open) {
+    return (
+      <HandOver back={`/study/${id}`} onAgree={() => become(api.identity.handOver(id))}>
+        Children must not have your sign-in.
+      </HandOver>
+    );
+  }
   async function load() {
     const [study, speakers, passages] = await Promise.all([
       api.studies.get(id),
@@ -108,8 +119,9 @@ function ReadHere({ study: { id } }: { study: Study }) {
 }
 
 function Tablet() {
+  const warning = "Coming back takes a new code, or a teacher's key.";
   const leave = () =>
-    confirm("Leave the class", "This tablet will need a new code to come back.", signOut);
+    confirm("Leave the class", warning, () => signOut().then(() => navigate("/")));
   const exit = (
     <Button look="quiet" onClick={leave}>
       Leave the class

@@ -12,10 +12,11 @@ import {
 } from "lucide-preact";
 import { useEffect, useRef } from "preact/hooks";
 import { Link, useLocation } from "wouter-preact";
-import { identity, isAdmin, isOwner, signOut, studies } from "./server/identity";
+import { identity, isAdmin, isOwner, refreshStudies, signOut, studies } from "./server/identity";
 import type { Study } from "./server/types";
 import { addStudy } from "./studies/Settings";
 import { byName } from "./ui/format";
+import { FRESH_SECONDS, useLoad } from "./ui/load";
 import { complain } from "./ui/overlays";
 import { Brand, Button, type Parent } from "./ui/parts";
 
@@ -23,6 +24,7 @@ import { Brand, Button, type Parent } from "./ui/parts";
 export function Shell({ children }: Parent) {
   const [path] = useLocation();
   const menuOpen = useSignal(false);
+  useLoad(refreshStudies, [], FRESH_SECONDS);
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
     menuOpen.value = false;

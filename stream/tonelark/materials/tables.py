@@ -17,8 +17,8 @@ MAX_FILE_BYTES = 64 * 2**20
 FORMULA_STARTS = tuple("=+-@＝＋－＠")
 """A spreadsheet runs a cell that starts with one of these, unless `'` comes first."""
 
-_SEPARATORS = ",;\t|"
-_TITLE_LINES = 30
+SEPARATORS = ",;\t|"
+TITLE_LINES = 30
 """How far down the header may be."""
 _MISSING = {"", "-", "na", "n/a", "nan", "null", "#n/a"}
 _TOTALS = {"total", "totals", "grandtotal"}
@@ -99,7 +99,7 @@ class Row:
         return None if value is None else int(value)
 
     def choice(self, column: str, options: Sequence[Option]) -> Option | None:
-        chosen = {_plain(option): option for option in options}.get(_plain(self[column]))
+        chosen = {plain(option): option for option in options}.get(plain(self[column]))
         if chosen is None and self[column].casefold() not in _MISSING:
             raise self.error(column, f"Write one of: {', '.join(options)}.")
         return chosen
@@ -157,12 +157,28 @@ def has_header(text: str, columns: Sequence[str]) -> bool:
 
 def parse_list(text: str, column: str, name: str) -> list[Row]:
     """A plain list with one item a line, as a table of one column."""
-    bare = (line.strip().strip(_SEPARATORS + '" ') for line in _lines(text))
-    items = enumerate((_BULLET.sub("", line) for line in bare), 1)
+    items = enumerate(map(_bare, _lines(text)), 1)
     return _some([Row({column: item}, line, name, Path()) for line, item in items if item], name)
 
 
-def _plain(label: str) -> str:
+def split_cells(text: str, separator: str | None, name: str) -> Iterator[list[str]]:
+    """Each row as it stands, with or without a header. With no `separator`, a line is one cell."""
+    lines = _lines(text)
+    if not separator:
+        yield from ([_bare(line)] for line in lines)
+        return
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        yield from ([_unguarded(cell.strip()) for cell in cells] for cells in reader)
+    except csv.Error as error:
+        raise _misquoted(name, reader.line_num, error) from None
+
+
+def _bare(line: str) -> str:
+    return _BULLET.sub("", line.strip().strip(SEPARATORS + '" '))
+
+
+def plain(label: str) -> str:
     """What `First_Name`, `first name` and `First name (optional)` have in common."""
     return re.sub(r"[\W_]", "", _UNIT.sub("", unicodedata.normalize("NFKC", label))).casefold()
 
@@ -180,7 +196,7 @@ def _places(header: list[str], columns: Sequence[str]) -> dict[str, int]:
     places = {}
     for column in columns:
         spellings = column.split("|")
-        if found := [header.index(key) for key in map(_plain, spellings) if key in header]:
+        if found := [header.index(key) for key in map(plain, spellings) if key in header]:
             places[spellings[0]] = found[0]
     return places
 
@@ -188,9 +204,9 @@ def _places(header: list[str], columns: Sequence[str]) -> dict[str, int]:
 def _likeliest_header(lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
     """The line and the separator that name most of the columns, and that line's headings."""
     candidates = [
-        (start, separator, [_plain(cell) for cell in cells])
-        for start, line in enumerate(lines[:_TITLE_LINES] or [""])
-        for separator in _SEPARATORS
+        (start, separator, [plain(cell) for cell in cells])
+        for start, line in enumerate(lines[:TITLE_LINES] or [""])
+        for separator in SEPARATORS
         for cells in csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True)
     ]
     return max(candidates, key=lambda candidate: len(_places(candidate[2], columns)))
@@ -210,27 +226,31 @@ def _body(
             if any(cells[len(header) :]):
                 raise csv.Error("it has more cells than the header")
             cells += [""] * (len(header) - len(cells))
-            if _is_data(cells, header):
+            if is_data(cells, header):
                 yield line, cells
             line = start + 2 + reader.line_num
     except csv.Error as error:
-        raise TonelarkError(
-            "bad_file",
-            f"{name}, line {line}: {error}. Put quotes around a cell that holds a separator, "
-            "and double any quote inside it.",
-        ) from None
+        raise _misquoted(name, line, error) from None
+
+
+def _misquoted(name: str, line: int, error: csv.Error) -> TonelarkError:
+    return TonelarkError(
+        "bad_file",
+        f"{name}, line {line}: {error}. Put quotes around a cell that holds a separator, "
+        "and double any quote inside it.",
+    )
 
 
 def _unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and cell[1:].startswith(FORMULA_STARTS) else cell
 
 
-def _is_data(cells: list[str], header: list[str]) -> bool:
+def is_data(cells: list[str], header: list[str]) -> bool:
     """False for an empty row, a rule, a row of units or totals, and the header again."""
     filled = [cell for cell in cells if cell.strip("-=: ") and not _UNIT.fullmatch(cell)]
-    if not filled or _plain(filled[0]) in _TOTALS:
+    if not filled or plain(filled[0]) in _TOTALS:
         return False
-    return any(_plain(cell) != heading for cell, heading in zip(cells, header, strict=False))
+    return any(plain(cell) != heading for cell, heading in zip(cells, header, strict=False))
 
 
 def _some(rows: list[Row], name: str) -> list[Row]:

@@ -21,6 +21,7 @@ from tonelark.service.live.delivery import Delivery
 from tonelark.service.live.errors import DELETED, RESTARTING
 from tonelark.service.live.scheduler import Scheduler
 from tonelark.service.live.storing import Committer
+from tonelark.service.live.uploads import Uploads
 from tonelark.service.live.viewers import Viewers
 from tonelark.service.metrics import Metrics
 from tonelark.service.retraining.supervisor import fail_overdue
@@ -48,6 +49,7 @@ class Worker:
         delivery = Delivery(self._viewers, self._bridge, metrics)
         self._scheduler = Scheduler(self._committer, delivery, metrics, config.idle_seconds)
         self._admission = Admission(config, store, self._access, self._scheduler, metrics)
+        self._uploads = Uploads(config, self._admission, self._scheduler)
         metrics.streams.set_function(lambda: len(self._scheduler.connections))
         metrics.viewers.set_function(lambda: len(self._viewers.connected))
 
@@ -58,6 +60,7 @@ class Worker:
             self._config.dashboard,
             send_command=self._bridge.command if self._bridge else None,
             forget=self._forget,
+            annotate=self._uploads.annotate,
         )
         app.add_api_websocket_route("/v1/stream", self._admission.connect)
         app.add_api_websocket_route("/v1/events", self._viewers.connect)
@@ -76,6 +79,7 @@ class Worker:
             _every(_KEY_CHECK_SECONDS, self._drop_lapsed),
             _every(_TIDY_SECONDS, self._viewers.forget_ended),
             _every(_RETENTION_SECONDS, self._expire),
+            _every(_RETENTION_SECONDS, self._uploads.sweep),
             *([self._bridge.run()] if self._bridge else []),
         ]
 

@@ -31,9 +31,7 @@ class KeptAudio(io.RawIOBase):
         with store.reading() as db:
             row = db.execute(select(*columns).where(streams.c.id == stream)).first()
         if row is None or not row.samples:
-            raise TonelarkError(
-                "not_found", "This stream has no audio. It is kept only with keep_audio."
-            )
+            raise TonelarkError("not_found", "The audio of this session was not kept.")
         self._store, self._stream, self._type = store, stream, np.dtype(row.sample_type)
         self.rate: int = row.rate
         self.channels: int = row.channels

@@ -38,7 +38,7 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
         "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
         f"PRAGMA journal_size_limit = {64 * 2**20}; PRAGMA wal_autocheckpoint = 2000;"
     )
-    # The built-in one knows only ASCII, and names are searched in any script.
+    # The built-in one knows only ASCII, and classes are named in any script.
     connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)
 
 

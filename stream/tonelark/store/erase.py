@@ -41,6 +41,8 @@ def speaker(store: Store, who: Speaker) -> list[str]:
         _delete_models(db, (each.id for each in trained if who.id in each.speaker_ids))
         gone += _bury(db, theirs)
         db.execute(speakers.delete().where(speakers.c.id == who.id))
+        noted = upsert(db, schema.deleted_speakers).values(digest=schema.digest(who.id))
+        db.execute(noted.on_conflict_do_nothing())
         owe_rewrite(db)
     _finish(store)
     return gone

@@ -39,6 +39,9 @@ class Opening:
     title: str | None = None
     device: str = "default"
     recorder: bool = False
+    metadata: dict[str, Any] | None = None
+    expected: int | None = None
+    """The bytes of audio to come, where that is known."""
 
 
 @dataclass

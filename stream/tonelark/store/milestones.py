@@ -8,6 +8,7 @@ from sqlalchemy import Connection, func, literal, select
 
 from tonelark.events import Annotation, Error, StreamStart, Summary
 from tonelark.store.ranking import place
+from tonelark.store.recorders import take_title
 from tonelark.store.review import close_totals
 from tonelark.store.schema import checkpoints, now, streams
 from tonelark.store.streams import Head
@@ -31,17 +32,20 @@ def _note(db: Connection, head: Head, event: Annotation) -> None:
         # A recorder may send these again after a person has changed the speaker.
         case StreamStart() if not db.scalar(select(streams.c.speaker_id).filter_by(id=head.id)):
             opening_words = event.passage[0][:_TITLE_CHARACTERS] if event.passage else None
+            speaker = speaker_named(db, head.study, event.speaker) if event.speaker else None
+            ordered = take_title(db, head.device, speaker) if head.recorder else None
+            title = literal(ordered or opening_words, streams.c.title.type)
             _set(
                 db,
                 head.id,
                 mode=event.mode,
                 task=event.task,
                 device=head.device if head.recorder else event.device,
-                speaker_id=speaker_named(db, head.study, event.speaker) if event.speaker else None,
-                title=func.coalesce(streams.c.title, literal(opening_words, streams.c.title.type)),
+                speaker_id=speaker,
+                title=func.coalesce(streams.c.title, title),
                 grade=event.grade if event.grade in range(13) else streams.c.grade,
                 season=event.season or streams.c.season,
-                started_at=_believable(event.started_at),
+                started_at=_believable(event.started_at) if head.recorder else event.started_at,
             )
             if event.mode == "reading":
                 place(db, head.id)

@@ -1,5 +1,6 @@
 """The tables, the same on SQLite and PostgreSQL. Every change needs a file in migrations/."""
 
+import hashlib
 import uuid
 from datetime import UTC, datetime
 from typing import Any
@@ -29,6 +30,11 @@ DEFAULT_STUDY = "default"
 
 def new_id() -> str:
     return uuid.uuid4().hex
+
+
+def digest(secret: str) -> str:
+    # Keys and ids are random, so a slow password hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def now() -> datetime:
@@ -157,6 +163,9 @@ streams = Table(
     Column("reason", Words),
     Column("task", Text, nullable=False, server_default="passage"),
     Column("incomplete", Text),
+    # For an upload: its sender's own fields, and the bytes that `received` should reach.
+    Column("metadata", Json),
+    Column("expected", BigInteger),
     Index("ix_streams_by_time", "started_at", "id"),
     Index("ix_streams_by_study", "study", "started_at", "id"),
     Index("ix_streams_by_speaker", "speaker_id", "started_at", "id"),
@@ -238,6 +247,8 @@ cues = Table(
 
 # Only random ids, so that a recorder's late events cannot bring a deleted stream back.
 deleted_streams = Table("deleted_streams", metadata, _id())
+# Digests of ids, so that a page which still holds one cannot enrol it as a new name.
+deleted_speakers = Table("deleted_speakers", metadata, _id("digest"))
 
 recorders = Table(
     "recorders",
@@ -247,6 +258,8 @@ recorders = Table(
     Column("online", Boolean, nullable=False),
     Column("health", Json),
     Column("seen_at", Moment),
+    # The title and speaker's id of the last `start` command, until its stream begins.
+    Column("ordered", Json),
 )
 
 models = Table(
@@ -278,6 +291,8 @@ keys = Table(
     Column("created_at", Moment, nullable=False),
     Column("expires_at", Moment),
     Column("revoked_at", Moment),
+    # For a tablet, and for a join code: the key that it is revoked with.
+    Column("issuer", Text),
 )
 
 sign_ins = Table(
@@ -298,4 +313,5 @@ join_codes = Table(
     Column("activity", Words),
     Column("uses", Integer, nullable=False),
     Column("expires_at", Moment, nullable=False),
+    Column("issuer", Text),
 )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Double, case, cast, or_, select
@@ -14,6 +14,7 @@ from tonelark.review.recording import Incomplete
 from tonelark.review.totals import Totals
 from tonelark.store.records import Records
 from tonelark.store.schema import speakers, streams
+from tonelark.store.search import contains
 
 State = Literal["live", "ended", "failed"]
 
@@ -65,9 +66,19 @@ class Stream(BaseModel):
     task: Task
     incomplete: Incomplete | None
     """Why a reading that has ended is not whole."""
+    metadata: dict[str, Any] | None
+    """The sender's own, for a recording that was uploaded."""
+    progress: float | None
+    """The share of an uploaded recording that has been analysed, where its length is known."""
 
 
 _kept_seconds = case((streams.c.samples > 0, cast(streams.c.samples, Double) / streams.c.rate))
+_progress = case(
+    (streams.c.expected.is_(None), None),
+    ((streams.c.state == "ended") & streams.c.connected, 1.0),
+    (streams.c.received > streams.c.expected, 1.0),
+    else_=cast(streams.c.received, Double) / streams.c.expected,
+)
 STREAMS = Records(
     "stream",
     Stream,
@@ -78,6 +89,7 @@ STREAMS = Records(
         *(column for column in streams.c if column.name in Stream.model_fields),
         speakers.c.name.label("speaker"),
         _kept_seconds.label("audio_seconds"),
+        _progress.label("progress"),
     ).outerjoin(speakers),
 )
 
@@ -96,7 +108,7 @@ class StreamFilter:
     since: datetime | None = None
     until: datetime | None = None
     search: str | None = None
-    """Part of the speaker's name, the device or the title, in any letter case."""
+    """Part of the speaker's name, the device or the title, with any case or accents."""
     review: bool = False
     """Only streams with tokens that a person has yet to listen to."""
 
@@ -118,8 +130,7 @@ class StreamFilter:
             where.append(streams.c.started_at < self.until)
         if self.search:
             searched = (speakers.c.name, streams.c.device, streams.c.title)
-            text = tidy_name(self.search)
-            where.append(or_(*(column.icontains(text, autoescape=True) for column in searched)))
+            where.append(or_(*(contains(column, self.search) for column in searched)))
         if self.review:
             where.append(streams.c.totals["review"].as_integer() > 0)
         return where

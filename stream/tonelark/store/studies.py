@@ -20,6 +20,7 @@ from tonelark.store.records import Records
 from tonelark.store.schema import new_id, now
 
 Grade = Annotated[int, Field(ge=0, le=12)]
+NOT_ON_THE_ROSTER = "This name is no longer on the roster, so nothing was recorded."
 
 
 class StudyFields(Fields):
@@ -148,3 +149,16 @@ def speaker_named(db: Connection, study: str, name: str) -> str:
     db.execute(added.on_conflict_do_nothing())
     named = select(speakers.c.id).where(speakers.c.study == study, speakers.c.name == name)
     return str(db.execute(named).scalar_one())
+
+
+def speaker_meant(store: Store, study: str, id_or_name: str) -> Speaker | None:
+    """None for a name that is not on the roster. An id that is not there is never taken for one."""
+    speakers, name = schema.speakers.c, tidy_name(id_or_name)
+    found = SPEAKERS.some(
+        store, (speakers.id == name) | (speakers.study == study) & (speakers.name == name)
+    )
+    with store.reading() as db:
+        deleted = db.scalar(select(schema.deleted_speakers).filter_by(digest=schema.digest(name)))
+    if deleted or any(each.study != study for each in found):
+        raise TonelarkError("not_found", NOT_ON_THE_ROSTER)
+    return next(iter(found), None)

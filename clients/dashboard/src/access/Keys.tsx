@@ -1,10 +1,10 @@
 import { KeyRound, Plus } from "lucide-preact";
 import { api } from "../server/api";
-import { identity, isOwner, refreshIdentity, studies } from "../server/identity";
+import { identity, isOwner, refreshIdentity, refreshStudies, studies } from "../server/identity";
 import type { Key, Role } from "../server/types";
 import { day, moment } from "../ui/format";
 import { type Entries, Form, Input, Select } from "../ui/forms";
-import { Loaded, useLoad } from "../ui/load";
+import { FRESH_SECONDS, Loaded, useLoad } from "../ui/load";
 import { confirm, openDialog } from "../ui/overlays";
 import { Button, Card, Empty, Heading, Table } from "../ui/parts";
 import { OwnerKey, Secret } from "./Secret";
@@ -17,8 +17,13 @@ const ROLES: Record<Role, string> = {
 };
 const EVERYTHING = "Every class and study";
 
+function scopeOf({ study }: Key): string {
+  if (study === null) return EVERYTHING;
+  return studies.value.find(({ id }) => id === study)?.name ?? "One class or study";
+}
+
 export function Keys() {
-  const keys = useLoad(api.keys.list, []);
+  const keys = useLoad(() => refreshStudies().then(api.keys.list), [], FRESH_SECONDS);
 
   async function add(entries: Entries) {
     const { secret, owner_secret } = await api.keys.add({
@@ -39,7 +44,7 @@ export function Keys() {
   }
 
   function revoke({ id, name }: Key) {
-    const warning = `Whoever uses “${name}” is signed out at once. That includes you, if it is yours.`;
+    const warning = `Whoever uses “${name}” is signed out at once, with any tablets that it let in. That includes you, if it is yours.`;
     confirm("Revoke the key", warning, () => api.keys.revoke(id).then(keys.reload));
   }
 
@@ -79,7 +84,7 @@ export function Keys() {
                   <tr key={key.id}>
                     <th scope="row">{key.name}</th>
                     <td>{ROLES[key.role]}</td>
-                    <td>{studies.value.find(({ id }) => id === key.study)?.name ?? EVERYTHING}</td>
+                    <td>{scopeOf(key)}</td>
                     <td>{day(key.created_at)}</td>
                     <td>{key.expires_at ? moment(key.expires_at) : "Never"}</td>
                     <td class="tools">

@@ -1,20 +1,28 @@
 import { navigate } from "wouter-preact/use-hash-location";
 import { HttpsNotice } from "../audio/MicrophoneCheck";
 import { api } from "../server/api";
-import { refreshIdentity } from "../server/identity";
+import { Problem } from "../server/http";
+import { become } from "../server/identity";
 import { Form, Input } from "../ui/forms";
 import { useLoad } from "../ui/load";
 import { Brand, Card, Notice } from "../ui/parts";
+import { HandOver } from "./HandOver";
 
-async function join(code: string): Promise<void> {
-  await api.identity.join(code);
-  await refreshIdentity();
+async function join(code: string, replace = false): Promise<void> {
+  await become(api.identity.join(code, replace));
   navigate("/", { replace: true });
 }
 
-/** With a `code`, from a scanned QR code, it joins at once. */
+/** With a `code`, from a scanned QR code, it joins at once, unless that would sign someone out. */
 export function SignIn({ code }: { code?: string }) {
   const scanned = useLoad(async () => code && join(code), [code]);
+  if (code && scanned.problem instanceof Problem && scanned.problem.code === "signed_in") {
+    return (
+      <HandOver back="/" onAgree={() => join(code, true)}>
+        {scanned.problem.message}
+      </HandOver>
+    );
+  }
   return (
     <main class="stage">
       <div class="centre welcome">
@@ -40,7 +48,7 @@ export function SignIn({ code }: { code?: string }) {
           <Card title="Teachers and researchers">
             <Form
               submit="Sign in"
-              onSubmit={(entries) => api.identity.signIn(entries.text("key")).then(refreshIdentity)}
+              onSubmit={(entries) => become(api.identity.signIn(entries.text("key")))}
             >
               <Input
                 label="Key"

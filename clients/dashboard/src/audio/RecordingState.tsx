@@ -1,4 +1,4 @@
-import { CircleDot, Download, EarOff } from "lucide-preact";
+import { CircleDot, Download, EarOff, Mic } from "lucide-preact";
 import { useEffect } from "preact/hooks";
 import { download } from "../ui/download";
 import { Button, Notice } from "../ui/parts";
@@ -13,7 +13,7 @@ export function AudioKept({ kept }: { kept: boolean }) {
   );
 }
 
-/** Says what has become of the connection. While it is shown, leaving the page ends the stream. */
+/** Says what has become of the recording. While it is shown, leaving the page ends the stream. */
 export function RecordingState({ uplink, waiting }: { uplink: Uplink; waiting: string }) {
   useEffect(() => () => uplink.end(), [uplink]);
   const problem = uplink.problem.value;
@@ -26,6 +26,16 @@ export function RecordingState({ uplink, waiting }: { uplink: Uplink; waiting: s
             Save the audio that was not sent
           </Button>
         )}
+      </Notice>
+    );
+  }
+  if (uplink.microphone.interrupted.value && !uplink.stopped.value) {
+    return (
+      <Notice kind="problem">
+        <p>This device has stopped its microphone. Nothing that is said now is recorded.</p>
+        <Button icon={Mic} onClick={() => uplink.microphone.wake()}>
+          Turn it back on
+        </Button>
       </Notice>
     );
   }

@@ -2,8 +2,10 @@ import { signal } from "@preact/signals";
 import { Problem } from "../server/http";
 import worklet from "./capture.worklet?worker&url";
 
+/** Samples of every channel, interleaved. */
 export type Block = Int16Array<ArrayBuffer>;
 
+const MOST_CHANNELS = 8;
 const ADVICE: Record<string, string> = {
   NotAllowedError:
     "The browser is blocking the microphone. Select the icon at the left of the address bar, " +
@@ -23,10 +25,18 @@ export function peakOf(block: Block): number {
   return block.reduce((peak, sample) => Math.max(peak, Math.abs(sample)), 0) / 32768;
 }
 
-/** An open microphone: mono, unprocessed, and at the audio context's own rate. */
+/** An open microphone, unprocessed and at the audio context's own rate. It keeps the screen on. */
 export class Microphone {
   readonly peak = signal(0);
   readonly unplugged = signal(false);
+  /** Whether the device has stopped the audio, as it does for a screen lock or a call. */
+  readonly interrupted = signal(false);
+  /** The browser's own mix would hide clipping and cancel an inverted pair, so the service mixes. */
+  readonly channels: number;
+  /** Whether the channels are copies of one. Unknown until there has been a sound. */
+  copies?: boolean;
+  private readonly life = new AbortController();
+  private wakeLock?: Promise<WakeLockSentinel | undefined>;
   private readonly listeners = new Set<(block: Block) => void>();
 
   static async open(deviceId?: string): Promise<Microphone> {
@@ -54,20 +64,42 @@ export class Microphone {
     private readonly media: MediaStream,
     private readonly context: AudioContext,
   ) {
+    this.channels = Math.min(this.track?.getSettings().channelCount || 2, MOST_CHANNELS);
     const capture = new AudioWorkletNode(context, "capture", {
-      channelCount: 1,
+      channelCount: this.channels,
       channelCountMode: "explicit",
+      outputChannelCount: [1],
     });
     capture.port.onmessage = ({ data }: MessageEvent<Block>) => {
       this.peak.value = peakOf(data);
+      if (this.peak.value && this.copies !== false) {
+        this.copies = data.every((sample, at) => sample === data[at - (at % this.channels)]);
+      }
       for (const listener of this.listeners) listener(data);
     };
     // Its output is silent, but Safari runs only the nodes that lead to the speakers.
     context.createMediaStreamSource(media).connect(capture).connect(context.destination);
-    void context.resume();
-    this.track?.addEventListener("ended", () => {
-      this.unplugged.value = true;
-    });
+    const { signal } = this.life;
+    const notice = () => {
+      this.interrupted.value = context.state !== "running" || Boolean(this.track?.muted);
+      this.wake();
+    };
+    context.addEventListener("statechange", notice, { signal });
+    this.track?.addEventListener("mute", notice, { signal });
+    this.track?.addEventListener("unmute", notice, { signal });
+    this.track?.addEventListener("ended", () => (this.unplugged.value = true), { signal });
+    // Safari may resume only at a tap, and every browser drops the lock of a hidden page.
+    for (const chance of ["visibilitychange", "click", "keydown"]) {
+      document.addEventListener(chance, () => this.wake(), { signal });
+    }
+    notice();
+  }
+
+  wake(): void {
+    if (this.context.state !== "running") this.context.resume().catch(() => {});
+    this.wakeLock = Promise.resolve(this.wakeLock).then((held) =>
+      held && !held.released ? held : navigator.wakeLock?.request("screen").catch(() => undefined),
+    );
   }
 
   get rate(): number {
@@ -89,6 +121,8 @@ export class Microphone {
   }
 
   close(): void {
+    this.life.abort();
+    void this.wakeLock?.then((held) => held?.release());
     this.listeners.clear();
     this.track?.stop();
     if (this.context.state !== "closed") void this.context.close();

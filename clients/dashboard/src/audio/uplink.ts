@@ -1,6 +1,7 @@
 import { computed, signal } from "@preact/signals";
 import { backoff, openSocket } from "../server/http";
 import type { Start, StreamEvent } from "../server/types";
+import { plainly } from "../ui/plainly";
 import type { Block, Microphone } from "./microphone";
 import { wav } from "./wav";
 
@@ -20,6 +21,9 @@ const GAVE_UP =
 const UNPLUGGED =
   "The microphone was unplugged, so the recording has stopped. What was heard is stored. " +
   "Plug it in, then start again.";
+const ASLEEP =
+  "This device stopped its microphone for ten minutes, so the recording has ended. What was heard " +
+  "is stored. Start again.";
 
 export type StartFields = Omit<Start, "type"> &
   Record<"study" | "speaker" | "title", string> & { keep_audio: boolean };
@@ -31,6 +35,7 @@ interface Entry {
 }
 
 const lengthOf = ({ data }: Entry) => (typeof data === "string" ? 0 : data.length);
+const secondsSince = (time = Date.now()) => Math.max(0, Date.now() - time) / 1000;
 
 /** Streams a microphone to the service. It holds all that is not acknowledged, and resumes. */
 export class Uplink {
@@ -54,28 +59,37 @@ export class Uplink {
   private failures = 0;
   private silence = 0;
   private lostAt?: number;
+  private interruptedAt?: number;
+  private checked = { at: Date.now(), seconds: 0 };
+  private readonly channels: number;
   private readonly watch = setInterval(() => this.check(), WATCH_SECONDS * 1000);
   private readonly listeners = new AbortController();
 
   constructor(
-    private readonly microphone: Microphone,
+    readonly microphone: Microphone,
     private readonly start: StartFields,
     private readonly onEvent: (event: StreamEvent) => void,
     onAudio: (block: Block) => void,
   ) {
+    const step = microphone.copies ? microphone.channels : 1;
+    this.channels = microphone.channels / step;
     microphone.listen((block) => {
-      if (this.paused.value || this.stopped.value) return;
-      this.post(new Uint8Array(block.buffer));
+      if (this.paused.value || this.stopped.value || microphone.interrupted.value) return;
+      this.post(new Uint8Array(block.filter((_, at) => at % step === 0).buffer));
       onAudio(block);
     });
     const { signal } = this.listeners;
     addEventListener("offline", () => this.socket && this.reconnect(), { signal });
+    addEventListener("online", () => this.connect(), { signal });
     addEventListener("beforeunload", (event) => event.preventDefault(), { signal });
-    // A tablet that dims its screen also cuts the microphone.
-    navigator.wakeLock?.request().then(
-      (lock) => signal.addEventListener("abort", () => lock.release()),
-      () => {},
-    );
+    // Else the service would wait ten minutes for this page to come back.
+    addEventListener("pagehide", () => this.end(), { signal });
+    const unwatch = microphone.interrupted.subscribe((interrupted) => {
+      if (!interrupted) this.closeGap();
+      else if (this.bytes && !this.paused.peek()) this.interruptedAt ??= Date.now();
+    });
+    signal.addEventListener("abort", unwatch);
+    microphone.unplugged.subscribe((unplugged) => unplugged && this.check());
     this.connect();
   }
 
@@ -86,6 +100,7 @@ export class Uplink {
   /** Lets go of the microphone, and sees the rest of the audio to the service. */
   end(): void {
     if (this.stopped.value) return;
+    this.closeGap();
     this.stopRecording();
     this.post(JSON.stringify({ type: "end" }));
   }
@@ -98,22 +113,38 @@ export class Uplink {
 
   unsentAudio(): Blob {
     const parts = this.held.flatMap(({ data }) => (typeof data === "string" ? [] : [data]));
-    return wav(parts, this.microphone.rate);
+    return wav(parts, this.microphone.rate, this.channels);
+  }
+
+  private secondsIn(bytes: number): number {
+    return bytes / 2 / this.channels / this.microphone.rate;
+  }
+
+  /** With 0 seconds, the length is not known. */
+  private gap(seconds: number): void {
+    this.post(JSON.stringify({ type: "gap", seconds: seconds < RESUME_SECONDS ? seconds : 0 }));
+  }
+
+  private closeGap(): void {
+    if (this.interruptedAt) this.gap(secondsSince(this.interruptedAt));
+    this.interruptedAt = undefined;
+    this.checked = { at: Date.now(), seconds: this.seconds.peek() };
   }
 
   private post(data: Entry["data"]): void {
     const entry = { at: this.bytes, data };
     this.held.push(entry);
     this.bytes += lengthOf(entry);
-    this.seconds.value = this.bytes / 2 / this.microphone.rate;
+    this.seconds.value = this.secondsIn(this.bytes);
     if (this.state.value === "live") this.socket?.send(data);
   }
 
   private connect(): void {
-    if (this.over.value) return;
+    if (this.over.value || this.socket) return;
     const socket = openSocket("stream");
     const resume = this.stream ? { resume: this.stream, after: this.seq } : {};
-    const start = { type: "start", rate: this.microphone.rate, device: "browser", ...this.start };
+    const format = { rate: this.microphone.rate, channels: this.channels };
+    const start = { type: "start", device: "browser", ...format, ...this.start };
 
     socket.onopen = () => socket.send(JSON.stringify({ ...start, ...resume }));
     socket.onmessage = ({ data }) => this.receive(JSON.parse(data));
@@ -130,7 +161,7 @@ export class Uplink {
     if ("seq" in event) this.seq = event.seq || this.seq;
     if (event.type === "ready") this.resend(event.stream, event.received);
     if (event.type === "ack") this.release(event.received);
-    if (event.type === "error") this.reason.value = event.message;
+    if (event.type === "error") this.reason.value = plainly(event);
     if (event.type === "summary") this.close("ended");
     this.onEvent(event);
   }
@@ -155,20 +186,30 @@ export class Uplink {
     this.held = this.held.filter((entry) => entry.at + (lengthOf(entry) || 1) > received);
   }
 
-  private check(): void {
-    if (this.microphone.unplugged.value && !this.stopped.value) {
+  /** Gaps are stored, so that whoever reviews the session knows why it is short. */
+  private checkMicrophone(): void {
+    const passed = secondsSince(this.checked.at);
+    const unheard = passed - (this.seconds.value - this.checked.seconds);
+    this.checked = { at: Date.now(), seconds: this.seconds.value };
+    // A closed laptop stops its timers and its audio together, and announces neither.
+    if (unheard > DEAD_SECONDS && !this.paused.value && !this.interruptedAt) this.gap(unheard);
+    if (this.microphone.unplugged.value) {
+      if (!this.interruptedAt) this.gap(0);
       this.problem.value = UNPLUGGED;
-      // So that whoever reviews the session knows why it is short.
-      this.post(JSON.stringify({ type: "gap" }));
-      this.end();
-    }
-    const heldSeconds = (this.bytes - this.acknowledged) / 2 / this.microphone.rate;
-    const lostSeconds = (Date.now() - (this.lostAt ?? Date.now())) / 1000;
+    } else if (secondsSince(this.interruptedAt) > RESUME_SECONDS) this.problem.value = ASLEEP;
+    if (this.problem.value) this.end();
+  }
+
+  private check(): void {
+    if (!this.stopped.value) this.checkMicrophone();
+    const heldSeconds = this.secondsIn(this.bytes - this.acknowledged);
+    const lostSeconds = secondsSince(this.lostAt);
+    const idle = this.paused.value || this.microphone.interrupted.value;
     const opening = this.state.value !== "live" && this.socket?.readyState === WebSocket.OPEN;
     const patience = opening ? READY_SECONDS : DEAD_SECONDS;
     this.silence += WATCH_SECONDS;
     if (Math.max(heldSeconds, lostSeconds) > RESUME_SECONDS) this.fail(GAVE_UP);
-    else if (this.paused.value && !this.stopped.value && this.state.value === "live") {
+    else if (idle && !this.stopped.value && this.state.value === "live") {
       this.socket?.send(JSON.stringify({ type: "keepalive" }));
       this.silence = 0;
     } else if (this.socket && this.silence > patience) this.reconnect();

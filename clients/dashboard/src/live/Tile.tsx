@@ -3,12 +3,11 @@ import { useMemo } from "preact/hooks";
 import { Link } from "wouter-preact";
 import { Chart } from "../plots/Chart";
 import { TokenChip } from "../plots/TokenChip";
-import { api } from "../server/api";
 import type { StreamStart } from "../server/types";
 import { clock, count, figure, INCOMPLETE, sureness } from "../ui/format";
-import { useLoad } from "../ui/load";
 import { CategoryBadge } from "../ui/parts";
 import { piecesOf } from "../ui/passage";
+import { plainly } from "../ui/plainly";
 import type { LiveStream } from "./stream";
 
 const URGENCIES = ["struggling", "fault", "", "finished"];
@@ -24,8 +23,9 @@ interface Props {
 
 export function Tile({ stream, size, offline }: Props & { offline: boolean }) {
   return useMemo(() => {
-    const { opening, state, failure, warning } = stream;
-    const away = state === "interrupted" || (offline && state === "live");
+    const { opening, state, failure, warning, stored } = stream;
+    // A recorder that sends its audio needs no broker for that, so its status does not count.
+    const away = state === "interrupted" || (offline && stored?.recorder && state === "live");
     const live = state === "live" && !away;
     return (
       <li class={`tile ${URGENCIES[stream.urgency]}`}>
@@ -43,8 +43,10 @@ export function Tile({ stream, size, offline }: Props & { offline: boolean }) {
         ) : (
           <Speaker stream={stream} size={size} />
         )}
-        {state === "ended" && opening?.mode === "reading" && !failure && (
-          <Incomplete id={stream.id} />
+        {stored?.incomplete && !failure && (
+          <p class="alarm">
+            <TriangleAlert /> Incomplete. {INCOMPLETE[stored.incomplete][1]}
+          </p>
         )}
         {away && (
           <p class="alarm">
@@ -53,7 +55,7 @@ export function Tile({ stream, size, offline }: Props & { offline: boolean }) {
         )}
         {warning && !away && (
           <p class="alarm">
-            <TriangleAlert /> {warning.message}
+            <TriangleAlert /> {plainly(warning)}
           </p>
         )}
         {failure && (
@@ -64,16 +66,6 @@ export function Tile({ stream, size, offline }: Props & { offline: boolean }) {
       </li>
     );
   }, [stream, stream.version, size, offline]);
-}
-
-/** Only the store knows whether a reading was abandoned, or lost events on the way. */
-function Incomplete({ id }: { id: string }) {
-  const cause = useLoad(() => api.streams.get(id), [id]).value?.incomplete;
-  return cause ? (
-    <p class="alarm">
-      <TriangleAlert /> Incomplete. {INCOMPLETE[cause][1]}
-    </p>
-  ) : null;
 }
 
 function Reader({ stream, size }: Props) {

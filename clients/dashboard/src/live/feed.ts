@@ -9,26 +9,28 @@ const HISTORY_SECONDS = 1800;
 const MOST_FINISHED = 60;
 /** Events are applied as they come, but drawn only this often. */
 const DRAW_MILLISECONDS = 250;
-const MOST_CURSORS = 100;
+/** As many ids as fit in an address. */
+const MOST_IDS = 100;
 
 /** Follows /v1/events, and catches up after a drop. */
 export class Feed {
   readonly shown = signal<LiveStream[] | null>(null);
   /** Rises when the list of recorders may have changed. */
   readonly recorderChanges = signal(0);
+  /** Rises when a stream appears or ends, and so its record is worth fetching. */
+  readonly streamChanges = signal(0);
   /** Attempts to connect that have failed in a row. */
   readonly failures = signal(0);
   private readonly streams = new Map<string, LiveStream>();
   private socket?: WebSocket;
   private retry?: number;
   private drawing?: number;
+  private changed = false;
 
   constructor(private readonly study?: string) {}
 
   open(): void {
-    const after = [...this.streams.values()]
-      .slice(-MOST_CURSORS)
-      .map(({ id, seq }) => `${id}:${seq}`);
+    const after = [...this.streams.values()].slice(-MOST_IDS).map(({ id, seq }) => `${id}:${seq}`);
     const query = { study: this.study, presence: 1, history: HISTORY_SECONDS, after };
     this.socket = openSocket("events", query);
     this.socket.onopen = () => {
@@ -50,6 +52,21 @@ export class Feed {
     clearTimeout(this.retry);
   }
 
+  /** No event says that a session was deleted or moved, so the store is asked. */
+  async refresh(): Promise<void> {
+    const streams = [...this.streams.values()];
+    for (let at = 0; at < streams.length; at += MOST_IDS) {
+      const some = streams.slice(at, at + MOST_IDS);
+      const found = await api.streams.list({ id: some.map(({ id }) => id) });
+      for (const stream of some) {
+        stream.stored = found.find(({ id }) => id === stream.id);
+        stream.version++;
+        if (!stream.stored) this.streams.delete(stream.id);
+      }
+      this.drawSoon();
+    }
+  }
+
   private receive(message: ToViewer): void {
     if (message.type === "device") {
       this.recorderChanges.value++;
@@ -60,6 +77,7 @@ export class Feed {
         stream.study = message.study;
         stream.state = message.state;
         stream.version++;
+        this.changed = true;
       } else stream.apply(message);
       this.drawSoon();
     }
@@ -69,10 +87,12 @@ export class Feed {
     this.drawing ??= setTimeout(() => {
       this.drawing = undefined;
       this.shown.value = this.prune();
+      if (this.changed) this.streamChanges.value++;
+      this.changed = false;
     }, DRAW_MILLISECONDS);
   }
 
-  /** Keeps every live stream, and the latest finished one of each person who is not live. */
+  /** Keeps every live stream, and each other person's latest one. */
   private prune(): LiveStream[] {
     const startOf = (stream: LiveStream) => Date.parse(stream.opening?.started_at ?? "");
     const opened = [...this.streams.values()].filter((stream) => stream.opening);
@@ -82,8 +102,11 @@ export class Feed {
       .sort((a, b) => startOf(b) - startOf(a))
       .filter((stream) => {
         const person = `${stream.study}\n${stream.name}`;
-        const keep = stream.state !== "ended" || (!seen.has(person) && finished++ < MOST_FINISHED);
+        const latest = !seen.has(person);
         seen.add(person);
+        // An interrupted stream may yet come back, so it is hidden and not forgotten.
+        if (stream.state !== "ended") return latest || stream.state === "live";
+        const keep = latest && finished++ < MOST_FINISHED;
         if (!keep) this.streams.delete(stream.id);
         return keep;
       });

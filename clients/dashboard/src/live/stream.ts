@@ -1,5 +1,6 @@
-import type { AudioWarning, Skill, StreamEvent, StreamStart, Token } from "../server/types";
+import type { AudioWarning, Skill, Stream, StreamEvent, StreamStart, Token } from "../server/types";
 import { nameOf } from "../ui/format";
+import { plainly } from "../ui/plainly";
 
 const TOKENS_HELD = 100;
 /** A warning is repeated every 30 s while its cause lasts. */
@@ -12,6 +13,8 @@ export class LiveStream {
   version = 0;
   state: "live" | "interrupted" | "ended" = "live";
   study?: string;
+  /** Its record, which knows of corrections to the name and of why a reading is incomplete. */
+  stored?: Stream;
   opening?: StreamStart;
   skill?: Skill;
   failure?: string;
@@ -28,7 +31,7 @@ export class LiveStream {
   constructor(readonly id: string) {}
 
   get name(): string {
-    return nameOf(this.id, this.opening?.speaker, this.opening?.device);
+    return nameOf(this.id, this.stored?.speaker ?? this.opening?.speaker, this.opening?.device);
   }
 
   get warning(): AudioWarning | undefined {
@@ -76,7 +79,7 @@ export class LiveStream {
         this.lastWarning = event;
         break;
       case "error":
-        this.failure = event.message;
+        this.failure = plainly(event);
         this.state = "ended";
         break;
       case "summary":

@@ -8,43 +8,61 @@ import { MINUTE, passageOptions } from "./setup";
 
 export interface Choice {
   passage: Text;
+  /** As it was chosen. A list's `activity` is always timed. */
+  way: Activity;
   activity: Activity;
   wordsPerMinute: number;
   /** Seconds, for a timed reading. */
   limit: number;
 }
 
+const PACE = 80;
 const ACTIVITIES: Record<Activity, [name: string, hint: string]> = {
   follow: ["Follow my voice", "One sentence a screen. Words light up as the child reads them."],
   paced: ["Keep the pace", "One sentence a screen. Words light up at a set pace."],
   minute: ["One minute", "The whole passage, timed from the first word. It stops by itself."],
 };
 
+interface Props {
+  passages: Text[];
+  last: Choice | null;
+  onChoose: (choice: Choice) => void;
+}
+
 /** The teacher's part of setting up a device. */
-export function Choices(props: { passages: Text[]; onChoose: (choice: Choice) => void }) {
-  const way = useSignal<Activity>("follow");
-  const place = useSignal("0");
-  const passage = props.passages[Number(place.value)] as Text;
+export function Choices({ passages, last, onChoose }: Props) {
+  const way = useSignal(last?.way ?? "follow");
+  // Not by its place in the list, which may change meanwhile.
+  const chosen = useSignal(last?.passage);
+  const place = Math.max(
+    0,
+    passages.findIndex(
+      ({ id, title }) => (id ?? title) === (chosen.value?.id ?? chosen.value?.title),
+    ),
+  );
+  const passage = passages[place] as Text;
   const activity = passage.task === "passage" ? way.value : "minute";
+  const { wordsPerMinute: pace = PACE, limit = MINUTE } = last ?? {};
   return (
     <Card title="What shall we read?">
       <HttpsNotice />
       <Form
         submit="Ready for the first reader"
         onSubmit={async (entries) =>
-          props.onChoose({
+          onChoose({
             passage,
+            way: way.value,
             activity,
-            wordsPerMinute: entries.number("pace") ?? 0,
-            limit: entries.number("limit") ?? MINUTE,
+            wordsPerMinute: entries.number("pace") ?? pace,
+            limit: entries.number("limit") ?? limit,
           })
         }
       >
         <Select
           label="Passage"
-          value={place.value}
-          onChoose={(value) => (place.value = value)}
-          options={passageOptions(props.passages)}
+          value={String(place)}
+          onChoose={(value) => (chosen.value = passages[Number(value)])}
+          options={passageOptions(passages)}
         />
         {passage.task === "passage" && (
           <fieldset class="options">
@@ -71,7 +89,7 @@ export function Choices(props: { passages: Text[]; onChoose: (choice: Choice) =>
             min={20}
             max={300}
             required
-            defaultValue="80"
+            defaultValue={String(pace)}
           />
         )}
         {activity === "minute" && (
@@ -82,7 +100,7 @@ export function Choices(props: { passages: Text[]; onChoose: (choice: Choice) =>
             min={1}
             max={600}
             required
-            defaultValue={String(MINUTE)}
+            defaultValue={String(limit)}
             hint="From the child's first word."
           />
         )}

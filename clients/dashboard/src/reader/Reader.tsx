@@ -6,9 +6,10 @@ import { MicrophoneCheck, useMicrophone } from "../audio/MicrophoneCheck";
 import type { Microphone } from "../audio/microphone";
 import { AudioKept, RecordingState } from "../audio/RecordingState";
 import { api } from "../server/api";
+import { identity } from "../server/identity";
 import type { Classroom, Text } from "../server/types";
-import { byName } from "../ui/format";
-import { Loaded, useLoad } from "../ui/load";
+import { inNameOrder } from "../ui/format";
+import { FRESH_SECONDS, Loaded, useLoad } from "../ui/load";
 import { Brand, Button, Empty } from "../ui/parts";
 import { type Choice, Choices } from "./Choices";
 import { Karaoke, Minute } from "./Page";
@@ -26,19 +27,29 @@ export function Reader({
   exit: ComponentChildren;
 }) {
   const choice = useSignal<Choice | null>(null);
-  const picked = useSignal<string | null>(null);
-  const loaded = useLoad(async () => {
-    const [classroom, builtIn] = await Promise.all([load(), api.passages.builtIn()]);
-    return { ...classroom, texts: [...classroom.passages, ...builtIn] as Text[] };
-  }, []);
+  const choosing = useSignal(true);
+  const picked = useSignal<Child | null>(null);
+  const loaded = useLoad(
+    async () => {
+      const [classroom, builtIn] = await Promise.all([load(), api.passages.builtIn()]);
+      return { ...classroom, texts: [...classroom.passages, ...builtIn] as Text[] };
+    },
+    [],
+    picked.value ? undefined : FRESH_SECONDS,
+  );
 
-  function pick(id: string | null) {
-    picked.value = id;
+  function pick(child: Child | null) {
+    picked.value = child;
     // The teacher may have changed the roster, or whether audio is kept.
     loaded.reload();
   }
 
-  const child = loaded.value?.speakers.find(({ id }) => id === picked.value);
+  function choose(chosen: Choice) {
+    choice.value = chosen;
+    choosing.value = false;
+  }
+
+  const child = loaded.value?.speakers.find(({ id }) => id === picked.value?.id) ?? picked.value;
   if (loaded.value && choice.value && child) {
     return (
       <Turn
@@ -53,8 +64,9 @@ export function Reader({
     <main class="stage">
       <header class="stage-bar">
         <Brand />
-        {choice.value ? (
-          <Button icon={ArrowLeft} look="quiet" onClick={() => (choice.value = null)}>
+        {identity.value?.role === "tablet" && <span class="badge">{identity.value.name}</span>}
+        {!choosing.value ? (
+          <Button icon={ArrowLeft} look="quiet" onClick={() => (choosing.value = true)}>
             Change the passage
           </Button>
         ) : (
@@ -63,7 +75,7 @@ export function Reader({
       </header>
       <Loaded from={loaded}>
         {({ study, speakers, texts }) =>
-          choice.value ? (
+          !choosing.value ? (
             <div class="centre">
               <h1>Who is reading?</h1>
               <Names speakers={speakers} onPick={pick} />
@@ -71,7 +83,13 @@ export function Reader({
           ) : (
             <div class="centre narrow">
               <h1>{study.name}</h1>
-              <Choices passages={texts} onChoose={(chosen) => (choice.value = chosen)} />
+              <Choices passages={texts} last={choice.value} onChoose={choose} />
+              {identity.value?.open && (
+                <small>
+                  Tonelark has no keys yet, so a child could leave this page and see results. To
+                  prevent that, make yourself one under Keys.
+                </small>
+              )}
             </div>
           )
         }
@@ -80,7 +98,7 @@ export function Reader({
   );
 }
 
-function Names(props: { speakers: Child[]; onPick: (id: string | null) => void }) {
+function Names(props: { speakers: Child[]; onPick: (child: Child | null) => void }) {
   if (!props.speakers.length) {
     return (
       <Empty icon={Users} title="This class has no names yet">
@@ -91,13 +109,11 @@ function Names(props: { speakers: Child[]; onPick: (id: string | null) => void }
   }
   return (
     <div class="names">
-      {props.speakers
-        .toSorted((a, b) => byName(a.name, b.name))
-        .map((child) => (
-          <Button key={child.id} onClick={() => props.onPick(child.id)}>
-            {child.name}
-          </Button>
-        ))}
+      {inNameOrder(props.speakers).map((child) => (
+        <Button key={child.id} onClick={() => props.onPick(child)}>
+          {child.name}
+        </Button>
+      ))}
     </div>
   );
 }

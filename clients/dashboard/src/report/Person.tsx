@@ -76,7 +76,8 @@ function Report({ history, study }: { history: History; study?: Study }) {
       : undefined;
   const normed = timed.some(normsOf);
   const kind = isPassage ? "reading" : TASKS[latest.task].toLowerCase();
-  const passedOver = readings.findLast(({ task }) => task === latest.task)?.id !== latest.id;
+  const newestFirst = [...readings].reverse();
+  const passedOver = newestFirst.find(({ task }) => task === latest.task)?.id !== latest.id;
   return (
     <div class="stack report">
       <Card
@@ -108,7 +109,7 @@ function Report({ history, study }: { history: History; study?: Study }) {
           name="List of readings"
           columns={["Date", "Text", "Rate", "Accuracy", "Percentile", "Result"]}
         >
-          {readings.toReversed().map((reading) => (
+          {newestFirst.map((reading) => (
             <tr key={reading.id}>
               <th scope="row">
                 <Link href={`/review/${reading.id}`}>{dayOf(reading)}</Link>

@@ -8,11 +8,12 @@ import { address } from "../server/http";
 import { isAdmin, studies, zoneOf } from "../server/identity";
 import type { Stream, StreamEvent, Totals } from "../server/types";
 import { ExportButton } from "../studies/Export";
-import { clock, figure, moment, NONE, nameOf } from "../ui/format";
+import { clock, figure, moment, NONE, nameOf, nameOptions } from "../ui/format";
 import { Form, Select } from "../ui/forms";
 import { Loaded, useLoad } from "../ui/load";
 import { closeDialog, complain, confirm, openDialog } from "../ui/overlays";
 import { Button, Card, Empty, Heading, Notice, ResultBadge, Table } from "../ui/parts";
+import { plainly } from "../ui/plainly";
 import { TokenReview } from "./TokenReview";
 import { WordReview } from "./WordReview";
 
@@ -53,9 +54,7 @@ function StreamReview(props: Awaited<ReturnType<typeof loadReview>> & { reload: 
   const onTotals = (corrected: Totals | null) => (totals.value = corrected);
   const opening = events.find((event) => event.type === "stream_start");
   const troubles = events.filter((event) => "message" in event);
-  const faults = new Set(
-    troubles.filter(({ code }) => code !== "model_mismatch").map(({ message }) => message),
-  );
+  const faults = new Set(troubles.filter(({ code }) => code !== "model_mismatch").map(plainly));
   const mismatched =
     troubles.some(({ code }) => code === "model_mismatch") && stream.totals?.accuracy == null;
   return (
@@ -118,7 +117,9 @@ function Title({ stream, reload }: { stream: Stream; reload: () => void }) {
   }
 
   async function reassign() {
-    const speakers = await api.speakers.list(stream.study);
+    const others = (await api.speakers.list(stream.study)).filter(
+      ({ id }) => id !== stream.speaker_id,
+    );
     openDialog(
       "Whose session is this?",
       <Form
@@ -127,7 +128,7 @@ function Title({ stream, reload }: { stream: Stream; reload: () => void }) {
           api.streams.reassign(stream.id, entries.text("speaker")).then(closeDialog).then(reload)
         }
       >
-        <Select label="Name" name="speaker" options={speakers.map(({ id, name }) => [id, name])} />
+        <Select label="Name" name="speaker" prompt="Choose…" options={nameOptions(others)} />
       </Form>,
     );
   }

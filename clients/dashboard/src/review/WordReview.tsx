@@ -170,7 +170,10 @@ export function WordReview({ stream, opening, words, onTotals, ...props }: Props
 
 /** A missed word has no time of its own, so it plays with the words either side of it. */
 function spanOf(words: StoredWord[], place: number): Span {
-  const before = words.slice(0, place + 1).findLast(({ start }) => start !== null);
+  const before = words
+    .slice(0, place + 1)
+    .reverse()
+    .find(({ start }) => start !== null);
   const after = words.slice(place).find(({ end }) => end !== null);
   const start = before?.start ?? 0;
   return { start, end: after?.end ?? (before?.end ?? start) + 1 };

@@ -63,10 +63,7 @@ export function useCorrections<T extends { index: number }>(
       const totals = await persist(change);
       const all = await persist(() => route.list(stream));
       const selected = stored.value[place.value]?.index ?? 0;
-      place.value = Math.max(
-        0,
-        all.findLastIndex(({ index }) => index <= selected),
-      );
+      place.value = Math.max(0, all.filter(({ index }) => index <= selected).length - 1);
       stored.value = all;
       onTotals(totals);
     });

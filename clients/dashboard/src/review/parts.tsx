@@ -1,5 +1,6 @@
 /** What the review of tokens and the review of words have in common. */
 
+import { useSignal } from "@preact/signals";
 import { Check, Play, Undo2 } from "lucide-preact";
 import { useEffect, useRef } from "preact/hooks";
 import { reachable } from "../server/http";
@@ -119,10 +120,14 @@ export function TypedInput(props: {
   onType: (value: string) => void;
 }) {
   const { onType, value, ...rest } = props;
+  /** Only while a person types. Otherwise the field shows what is stored. */
+  const draft = useSignal<string | null>(null);
   return (
     <Input
       {...rest}
-      defaultValue={value}
+      value={draft.value ?? value}
+      onInput={(event) => (draft.value = event.currentTarget.value)}
+      onBlur={() => (draft.value = null)}
       maxLength={200}
       spellcheck={false}
       autocapitalize="none"

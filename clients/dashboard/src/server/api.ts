@@ -38,7 +38,8 @@ export const api = {
     get: () => get<R.Identity>("session"),
     signIn: (key: string) => send<R.Identity>("POST", "session", { key }),
     signOut: () => send("DELETE", "session"),
-    join: (code: string) => send<R.Identity>("POST", "join", { code }),
+    join: (code: string, replace: boolean) => send<R.Identity>("POST", "join", { code, replace }),
+    handOver: (study: string) => send<R.Identity>("POST", `studies/${study}/hand-over`),
     tablet: () => get<R.Tablet>("tablet"),
   },
   studies: {
@@ -55,19 +56,17 @@ export const api = {
   },
   speakers: {
     ...owned<R.Speaker>("speakers"),
-    import: (study: string, file: Blob) =>
-      send<R.Enrolled>("POST", `studies/${study}/roster`, file),
+    preview: (study: string, file: Blob, choices: Query) =>
+      send<R.RosterPlan>("POST", `studies/${study}/roster-preview`, file, choices),
+    import: (study: string, file: Blob, choices: Query) =>
+      send<R.Enrolled>("POST", `studies/${study}/roster`, file, choices),
     history: (id: string) => get<R.History>(`speakers/${id}/history`),
   },
   passages: {
     ...owned<R.Passage>("passages"),
     builtIn: () => get<R.Text[]>("built-in-passages"),
     read: (study: string, file: File) =>
-      send<R.PassageFile>(
-        "POST",
-        `studies/${study}/passage-file?name=${encodeURIComponent(file.name)}`,
-        file,
-      ),
+      send<R.PassageFile>("POST", `studies/${study}/passage-file`, file, { name: file.name }),
     preview: (
       { text, task, language, syllables, pronunciations }: R.Text,
       scored?: [line: number, scored: boolean],
@@ -94,6 +93,15 @@ export const api = {
   models: owned<R.Model>("models"),
   streams: {
     page: (query: Query) => get<Page<R.Stream>>("streams", query),
+    list: (query: Query) => getAll<R.Stream>("streams", query),
+    match: (study: string, paths: string[]) =>
+      send<R.Match[]>("POST", `studies/${study}/recording-matches`, { paths }),
+    upload(study: string, audio: File, settings: object) {
+      const form = new FormData();
+      form.set("settings", JSON.stringify(settings));
+      form.set("audio", audio);
+      return send<R.Stream>("POST", `studies/${study}/recordings`, form);
+    },
     get: (id: string) => get<R.Stream>(`streams/${id}`),
     reassign: (id: string, speaker_id: string) => send("PATCH", `streams/${id}`, { speaker_id }),
     remove: (id: string) => send("DELETE", `streams/${id}`),
@@ -119,6 +127,7 @@ export const api = {
     list: (study?: string) => getAll<R.Recorder>("recorders", { study }),
     move: (device: string, study: string) =>
       send("PUT", `recorders/${encodeURIComponent(device)}`, { study }),
+    remove: (device: string) => send("DELETE", `recorders/${encodeURIComponent(device)}`),
     command: (device: string, message: object) =>
       send("POST", `recorders/${encodeURIComponent(device)}/command`, message),
   },

@@ -53,12 +53,17 @@ export async function get<T>(path: string, query?: Query): Promise<T> {
   return (await respond(address(path, query))).json();
 }
 
-/** A file goes as it is, and anything else as JSON. */
-export async function send<T>(method: string, path: string, body?: object): Promise<T> {
+/** A file or a form goes as it is, and anything else as JSON. */
+export async function send<T>(
+  method: string,
+  path: string,
+  body?: object,
+  query?: Query,
+): Promise<T> {
   const response = await respond(
-    address(path),
-    body instanceof Blob
-      ? { method, body, headers: { "Content-Type": "application/octet-stream" } }
+    address(path, query),
+    body instanceof Blob || body instanceof FormData
+      ? { method, body }
       : { method, body: JSON.stringify(body), headers: { "Content-Type": "application/json" } },
   );
   return JSON.parse((await response.text()) || "null");
@@ -85,6 +90,10 @@ export function backoff(failures: number): number {
   return Math.min(250 * 2 ** failures, 3000) * (0.75 + Math.random() / 2);
 }
 
+export function wait(milliseconds: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}
+
 /** Repeats a request until the server has answered it, through any network drop. */
 export async function persist<T>(request: () => Promise<T>): Promise<T> {
   for (let failures = 0; ; failures++) {
@@ -93,7 +102,7 @@ export async function persist<T>(request: () => Promise<T>): Promise<T> {
     } catch (error) {
       const passing = error instanceof Problem && /^(offline|store_unavailable)$/.test(error.code);
       if (!passing) throw error;
-      await new Promise((resolve) => setTimeout(resolve, backoff(failures)));
+      await wait(backoff(failures));
     }
   }
 }

@@ -16,7 +16,8 @@ export function zoneOf({ study }: { study: string }): string | undefined {
 }
 
 export async function refreshStudies(): Promise<void> {
-  studies.value = await api.studies.list();
+  const found = await api.studies.list();
+  if (JSON.stringify(found) !== JSON.stringify(studies.peek())) studies.value = found;
 }
 
 export async function refreshIdentity(): Promise<void> {
@@ -30,9 +31,18 @@ export async function refreshIdentity(): Promise<void> {
   }
 }
 
-export async function signOut(): Promise<void> {
-  await api.identity.signOut();
+const otherTabs = new BroadcastChannel("tonelark-identity");
+otherTabs.onmessage = refreshIdentity;
+
+/** For a request that changes the sign-in, which all of a browser's tabs share. */
+export async function become(request: Promise<unknown>): Promise<void> {
+  await request;
+  otherTabs.postMessage(null);
   await refreshIdentity();
+}
+
+export function signOut(): Promise<void> {
+  return become(api.identity.signOut());
 }
 
 // Once at the start, and again whenever a key stops working.

@@ -5,7 +5,7 @@ import { isAdmin } from "../server/identity";
 import type { Study } from "../server/types";
 import { useLoad } from "../ui/load";
 import { Button, Empty } from "../ui/parts";
-import { addNames } from "./Roster";
+import { addNames } from "./RosterImport";
 
 export function ClassView({ study }: { study: Study }) {
   const roster = useLoad(() => api.speakers.list(study.id), [study.id]);

@@ -3,13 +3,13 @@ import { api } from "../server/api";
 import { isAdmin } from "../server/identity";
 import type { Passage, Study, Text } from "../server/types";
 import { TASKS } from "../ui/format";
-import { Loaded, useLoad } from "../ui/load";
+import { FRESH_SECONDS, Loaded, useLoad } from "../ui/load";
 import { closeDialog, confirm, openDialog } from "../ui/overlays";
 import { Button, Card, Empty, Tools } from "../ui/parts";
 import { PassageEditor } from "./PassageEditor";
 
 export function Passages({ study }: { study: Study }) {
-  const own = useLoad(() => api.passages.list(study.id), [study.id]);
+  const own = useLoad(() => api.passages.list(study.id), [study.id], FRESH_SECONDS);
   const builtIn = useLoad(api.passages.builtIn, []);
 
   function edit(passage?: Passage) {

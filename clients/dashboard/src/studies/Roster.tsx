@@ -3,40 +3,15 @@ import { Link } from "wouter-preact";
 import { api } from "../server/api";
 import { isAdmin, refreshStudies, studies } from "../server/identity";
 import type { Speaker, Study } from "../server/types";
-import { byName, count, NONE, people } from "../ui/format";
-import { type Entries, Form, GradeInput, Input, TextArea } from "../ui/forms";
-import { Loaded, useLoad } from "../ui/load";
-import { closeDialog, complain, confirm, openDialog, tell } from "../ui/overlays";
+import { count, inNameOrder, NONE, people } from "../ui/format";
+import { type Entries, Form, GradeInput, Input } from "../ui/forms";
+import { FRESH_SECONDS, Loaded, useLoad } from "../ui/load";
+import { closeDialog, complain, confirm, openDialog } from "../ui/overlays";
 import { Button, Card, Empty, Table, Tools } from "../ui/parts";
-
-export function addNames(study: Study, onAdded: () => void): void {
-  async function add(entries: Entries) {
-    const { added, updated } = await api.speakers.import(study.id, entries.upload("file", "names"));
-    closeDialog();
-    tell(`${added} added, ${updated} updated.`);
-    onAdded();
-  }
-  openDialog(
-    `Add ${people(study).many}`,
-    <Form submit="Add" onSubmit={add}>
-      <TextArea
-        label="Names"
-        name="names"
-        hint="One a line. You can paste rows from a spreadsheet."
-      />
-      <Input
-        label="Or a roster file"
-        name="file"
-        type="file"
-        accept=".csv,.tsv,.txt"
-        hint="A CSV file with a name column, and a grade column if you like."
-      />
-    </Form>,
-  );
-}
+import { addNames } from "./RosterImport";
 
 export function Roster({ study }: { study: Study }) {
-  const roster = useLoad(() => api.speakers.list(study.id), [study.id]);
+  const roster = useLoad(() => api.speakers.list(study.id), [study.id], FRESH_SECONDS);
   const { one, many } = people(study);
   const graded = study.kind === "class";
   const add = isAdmin.value && (
@@ -85,25 +60,23 @@ export function Roster({ study }: { study: Study }) {
         speakers.length ? (
           <Card title={count(speakers.length, one, many)} actions={add}>
             <Table name="Roster" columns={graded ? ["Name", "Grade", ""] : ["Name", ""]}>
-              {speakers
-                .toSorted((a, b) => byName(a.name, b.name))
-                .map((speaker) => (
-                  <tr key={speaker.id}>
-                    <th scope="row">
-                      <Link href={`/person/${speaker.id}`}>{speaker.name}</Link>
-                    </th>
-                    {graded && <td>{speaker.grade ?? study.grade ?? NONE}</td>}
-                    <td class="tools">
-                      {isAdmin.value && (
-                        <Tools
-                          name={speaker.name}
-                          onEdit={() => edit(speaker)}
-                          onDelete={() => remove(speaker).catch(complain)}
-                        />
-                      )}
-                    </td>
-                  </tr>
-                ))}
+              {inNameOrder(speakers).map((speaker) => (
+                <tr key={speaker.id}>
+                  <th scope="row">
+                    <Link href={`/person/${speaker.id}`}>{speaker.name}</Link>
+                  </th>
+                  {graded && <td>{speaker.grade ?? study.grade ?? NONE}</td>}
+                  <td class="tools">
+                    {isAdmin.value && (
+                      <Tools
+                        name={speaker.name}
+                        onEdit={() => edit(speaker)}
+                        onDelete={() => remove(speaker).catch(complain)}
+                      />
+                    )}
+                  </td>
+                </tr>
+              ))}
             </Table>
           </Card>
         ) : (

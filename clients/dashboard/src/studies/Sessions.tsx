@@ -4,22 +4,35 @@ import type { ComponentChildren } from "preact";
 import { Link } from "wouter-preact";
 import { api } from "../server/api";
 import type { Query } from "../server/http";
-import { zoneOf } from "../server/identity";
+import { studies, zoneOf } from "../server/identity";
 import type { Stream } from "../server/types";
 import { clock, count, moment, NONE, nameOf, rateOf } from "../ui/format";
 import { Input } from "../ui/forms";
-import { Loaded, useLoad } from "../ui/load";
+import { FRESH_SECONDS, Loaded, useLoad } from "../ui/load";
 import { Button, Card, Empty, ResultBadge, Table } from "../ui/parts";
 
 const PAGE = 25;
 
+interface Place {
+  search: string;
+  cursors: string[];
+}
+
 /** Stored sessions, newest first, a page at a time. */
 export function Sessions({ filter, actions }: { filter: Query; actions?: ComponentChildren }) {
-  const search = useSignal("");
-  const cursors = useSignal<string[]>([]);
-  const query = { ...filter, q: search.value, cursor: cursors.value.at(-1), limit: PAGE };
-  const page = useLoad(() => api.streams.page(query), [JSON.stringify(query)]);
-  const searched = useSignal(false);
+  // In the browser's history, so that Back returns to it, and not in the address, which is shared.
+  const place = useSignal<Place>(history.state?.sessions ?? { search: "", cursors: [] });
+  const { search, cursors } = place.value;
+  const query = { ...filter, q: search, cursor: cursors.at(-1), limit: PAGE };
+  const page = useLoad(() => api.streams.page(query), [JSON.stringify(query)], FRESH_SECONDS);
+  const searched = useSignal(search !== "");
+  const everywhere = !filter.study && !filter.speaker;
+
+  function go(changes: Partial<Place>) {
+    place.value = { ...place.value, ...changes };
+    searched.value = true;
+    history.replaceState({ sessions: place.value }, "");
+  }
 
   if (page.value?.items.length === 0 && !searched.value) {
     return (
@@ -33,16 +46,24 @@ export function Sessions({ filter, actions }: { filter: Query; actions?: Compone
       <Input
         label="Search by name, title or device"
         type="search"
-        onInput={(event) => {
-          search.value = event.currentTarget.value;
-          searched.value = true;
-          cursors.value = [];
-        }}
+        value={search}
+        maxLength={200}
+        onInput={(event) => go({ search: event.currentTarget.value, cursors: [] })}
       />
       <Loaded from={page}>
         {({ items, next }) => (
           <>
-            <Table name="List of sessions" columns={["Who", "Result", "When", "What", "Length"]}>
+            <Table
+              name="List of sessions"
+              columns={[
+                "Who",
+                ...(everywhere ? ["Class or study"] : []),
+                "Result",
+                "When",
+                "What",
+                "Length",
+              ]}
+            >
               {items.map((stream) => (
                 <tr key={stream.id}>
                   <th scope="row">
@@ -50,6 +71,9 @@ export function Sessions({ filter, actions }: { filter: Query; actions?: Compone
                       {nameOf(stream.id, stream.speaker, stream.device)}
                     </Link>
                   </th>
+                  {everywhere && (
+                    <td>{studies.value.find(({ id }) => id === stream.study)?.name}</td>
+                  )}
                   <td>
                     <Result stream={stream} />
                   </td>
@@ -61,12 +85,10 @@ export function Sessions({ filter, actions }: { filter: Query; actions?: Compone
             </Table>
             {!items.length && <p class="muted">No session matches that.</p>}
             <div class="actions">
-              {cursors.value.length > 0 && (
-                <Button onClick={() => (cursors.value = cursors.value.slice(0, -1))}>Newer</Button>
+              {cursors.length > 0 && (
+                <Button onClick={() => go({ cursors: cursors.slice(0, -1) })}>Newer</Button>
               )}
-              {next && (
-                <Button onClick={() => (cursors.value = [...cursors.value, next])}>Older</Button>
-              )}
+              {next && <Button onClick={() => go({ cursors: [...cursors, next] })}>Older</Button>}
             </div>
           </>
         )}
@@ -75,7 +97,7 @@ export function Sessions({ filter, actions }: { filter: Query; actions?: Compone
   );
 }
 
-function Result({ stream }: { stream: Stream }) {
+export function Result({ stream }: { stream: Stream }) {
   const { totals, state, mode } = stream;
   if (!totals) return <span class="badge">{state === "live" ? "Live" : "Stopped early"}</span>;
   if (mode === "tokens") {

@@ -7,6 +7,7 @@ import { Groups } from "../report/Groups";
 import { isAdmin } from "../server/identity";
 import type { Study } from "../server/types";
 import { Button, Heading } from "../ui/parts";
+import { Upload, useDrop } from "../upload/Upload";
 import { ClassView } from "./ClassView";
 import { ExportButton } from "./Export";
 import { Models } from "./Models";
@@ -49,10 +50,11 @@ const TABS: Record<keyof typeof MODES, Tabs> = {
 };
 
 export function StudyPage({ study, tab }: { study: Study; tab?: string }) {
-  const tabs: Tabs = { ...TABS[kindOf(study)], ...(isAdmin.value && { Settings }) };
+  const tabs: Tabs = { ...TABS[kindOf(study)], ...(isAdmin.value && { Upload, Settings }) };
   const names = Object.keys(tabs);
   const current = names.find((name) => name.toLowerCase() === tab) ?? names[0] ?? "";
   const Content = tabs[current];
+  useDrop(study);
   const isClass = study.kind === "class";
   const grade = study.grade === null ? "" : ` · Grade ${study.grade}`;
   return (

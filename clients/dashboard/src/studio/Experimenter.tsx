@@ -9,7 +9,6 @@ import {
   SkipForward,
   Square,
 } from "lucide-preact";
-import { useEffect } from "preact/hooks";
 import { Link } from "wouter-preact";
 import { AudioKept, RecordingState } from "../audio/RecordingState";
 import { TokenPlots } from "../plots/TokenPlots";
@@ -17,6 +16,7 @@ import { ExportButton } from "../studies/Export";
 import { clock, count } from "../ui/format";
 import { useKeys } from "../ui/keyboard";
 import { Button, Card, Heading, Notice } from "../ui/parts";
+import { plainly } from "../ui/plainly";
 import { outcomeOf } from "./queue";
 import type { Run } from "./run";
 import { Scope } from "./Scope";
@@ -31,7 +31,7 @@ export function Experimenter({ run, study }: { run: Run; study: string }) {
   const elapsed = useComputed(() => clock(uplink.seconds.value));
   const warning = useComputed(() => {
     const last = run.warning.value;
-    return last && uplink.seconds.value < last.time + WARNING_SECONDS ? last.message : null;
+    return last && uplink.seconds.value < last.time + WARNING_SECONDS ? plainly(last) : null;
   });
   const stopped = uplink.stopped.value;
   const paused = uplink.paused.value;
@@ -40,12 +40,6 @@ export function Experimenter({ run, study }: { run: Run; study: string }) {
   const speakerOnly = alone.value && !stopped;
   useSpeakerWindow(run);
   useKeys(stopped ? {} : { ...run.keys, f: toggleView });
-  useEffect(() => {
-    // Else the service would wait for this page, and hold back a take that has just been said.
-    const end = () => uplink.end();
-    addEventListener("pagehide", end);
-    return () => removeEventListener("pagehide", end);
-  }, [uplink]);
 
   return (
     <main class={speakerOnly ? "stage" : "page studio"}>

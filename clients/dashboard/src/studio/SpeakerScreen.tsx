@@ -25,7 +25,9 @@ export function cueOf(run: Run): Cue {
   if (!run.queue.value.length) return { note: "That was the last one. Thank you!", share };
   if (run.uplink.stopped.value) return { note: "That is all for now. Thank you!", share };
   if (run.uplink.paused.value) return { note: "Take a short rest.", style, share };
-  if (run.uplink.state.value !== "live") return { note: "One moment, please.", share };
+  const { state, microphone } = run.uplink;
+  if (state.value !== "live" || microphone.interrupted.value)
+    return { note: "One moment, please.", share };
   const prompt = run.shown.value?.prompt.text;
   if (!prompt && run.newStyle) return { note: `Now in this style: ${style}`, share };
   return { prompt, language: run.language, style, share };

@@ -35,7 +35,7 @@ export class Run {
   newStyle = false;
   private style: Slot["style"] = null;
   private readonly shownAt = signal(NEVER);
-  /** The times at which the recording was paused or stopped. */
+  /** The times at which the recording was paused, interrupted or stopped. */
   private readonly breaks: number[] = [];
 
   readonly shown = computed(() => {
@@ -54,14 +54,14 @@ export class Run {
     const { study, speaker, title, keep_audio } = plan;
     this.slots = slotsOf(plan);
     this.queue = signal(queueOf(this.slots));
-    this.trace = new Trace(microphone.rate);
+    this.trace = new Trace(microphone.rate * microphone.channels);
     this.uplink = new Uplink(
       microphone,
       { study, speaker, title, keep_audio, mode: "tokens", frames: true },
       (event) => this.receive(event),
       (block) => this.trace.addAudio(block),
     );
-    for (const halted of [this.uplink.paused, this.uplink.stopped]) {
+    for (const halted of [this.uplink.paused, this.uplink.stopped, microphone.interrupted]) {
       halted.subscribe((now) => now && this.breaks.push(this.uplink.seconds.peek()));
     }
   }
@@ -86,7 +86,7 @@ export class Run {
   /** Asks for the last take again. The earlier one stays stored. */
   private redo(): void {
     this.backlog.add(async () => {
-      const last = this.heard.value.findLast((heard) => heard.take);
+      const last = this.heard.value.filter((heard) => heard.take).at(-1);
       if (!last?.take) return;
       const { slot } = last.take;
       last.take = await this.save(last.token, slot, "redone");

@@ -12,6 +12,7 @@ export class Trace {
   pitch: Point[] = [];
   private samples = 0;
 
+  /** `rate` counts the samples of all channels. */
   constructor(private readonly rate: number) {}
 
   addAudio(block: Block): void {

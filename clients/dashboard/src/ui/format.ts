@@ -99,3 +99,12 @@ export function people(study: Study): { one: string; many: string } {
 }
 
 export const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+
+export function inNameOrder<T extends { name: string }>(people: T[]): T[] {
+  return [...people].sort((a, b) => byName(a.name, b.name));
+}
+
+/** Each person's id and name, to choose from. */
+export function nameOptions(people: { id: string; name: string }[]): [string, string][] {
+  return inNameOrder(people).map(({ id, name }) => [id, name]);
+}

@@ -68,15 +68,19 @@ export function Form({ submit, danger, onSubmit, children }: FormProps) {
 interface Labelled {
   label: string;
   hint?: string;
+  /** In a table's row, the label is only for screen readers. */
+  bare?: boolean;
 }
 
-function useField({ label, hint }: Labelled) {
+function useField({ label, hint, bare }: Labelled) {
   const id = useId();
   return {
     ids: { id, "aria-describedby": hint ? `${id}-hint` : undefined },
     wrap: (control: JSX.Element, look = "") => (
       <div class={`field ${look}`}>
-        <label for={id}>{label}</label>
+        <label for={id} class={bare ? "unseen" : undefined}>
+          {label}
+        </label>
         {control}
         {hint && <small id={`${id}-hint`}>{hint}</small>}
       </div>
@@ -84,8 +88,8 @@ function useField({ label, hint }: Labelled) {
   };
 }
 
-export function Input({ label, hint, ...rest }: Labelled & JSX.IntrinsicElements["input"]) {
-  const { ids, wrap } = useField({ label, hint });
+export function Input({ label, hint, bare, ...rest }: Labelled & JSX.IntrinsicElements["input"]) {
+  const { ids, wrap } = useField({ label, hint, bare });
   return wrap(
     <input autocomplete="off" {...ids} {...rest} />,
     rest.type === "checkbox" ? "tick" : "",
@@ -104,23 +108,28 @@ interface SelectProps extends Labelled {
   value?: string;
   /** The first choice, in a form that reads the field only when it is submitted. */
   chosen?: string;
+  /** Shown until a person chooses, which they must. */
+  prompt?: string;
   disabled?: boolean;
   onChoose?: (value: string) => void;
 }
 
-export function Select({ label, hint, options, chosen, onChoose, ...rest }: SelectProps) {
+export function Select(props: SelectProps) {
+  const { label, hint, bare, options, chosen, prompt, onChoose, ...rest } = props;
   const current = useSignal(chosen);
-  const { ids, wrap } = useField({ label, hint });
+  const { ids, wrap } = useField({ label, hint, bare });
   return wrap(
     <select
       {...ids}
       value={current.value}
+      required={Boolean(prompt)}
       {...rest}
       onChange={({ currentTarget: { value } }) => {
         if (chosen !== undefined) current.value = value;
         onChoose?.(value);
       }}
     >
+      {prompt && <option value="">{prompt}</option>}
       {options.map(([value, text]) => (
         <option key={value} value={value}>
           {text}

@@ -9,21 +9,37 @@ export interface Load<T> {
   reload: () => void;
 }
 
-/** Loads again when an input changes. It waits out a lost server, and shows the old value meanwhile. */
-export function useLoad<T>(load: () => Promise<T>, inputs: unknown[]): Load<T> {
+/** How old a list may get, since other people and devices change it too. */
+export const FRESH_SECONDS = 4;
+
+/**
+ * Loads again when an input changes and, if told to, every so many seconds and on a return to
+ * the window. It waits out a lost server, and shows the old value meanwhile.
+ */
+export function useLoad<T>(load: () => Promise<T>, inputs: unknown[], every?: number): Load<T> {
   const [result, setResult] = useState<Omit<Load<T>, "reload">>({});
   const [round, setRound] = useState(0);
+  const reload = () => setRound((last) => last + 1);
   useEffect(() => {
     let wanted = true;
-    persist(() => (wanted ? load() : Promise.reject())).then(
-      (value) => wanted && setResult({ value }),
-      (problem) => wanted && setResult({ problem }),
-    );
+    let timer: number | undefined;
+    persist(() => (wanted ? load() : Promise.reject()))
+      .then(
+        (value) => wanted && setResult({ value }),
+        (problem) => wanted && setResult({ problem }),
+      )
+      .then(() => {
+        // A hidden page gets no frames, so it waits until it is looked at.
+        if (wanted && every) timer = setTimeout(() => requestAnimationFrame(reload), every * 1000);
+      });
+    if (every) addEventListener("focus", reload);
     return () => {
+      removeEventListener("focus", reload);
       wanted = false;
+      clearTimeout(timer);
     };
   }, [round, ...inputs]);
-  return { ...result, reload: () => setRound((last) => last + 1) };
+  return { ...result, reload };
 }
 
 export function Loaded<T>(props: { from: Load<T>; children: (value: T) => ComponentChildren }) {

@@ -7,11 +7,17 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { Form } from "./forms";
 import { Button, Notice } from "./parts";
 
-const dialog = signal<{ title: string; content: ComponentChildren } | null>(null);
+interface Shown {
+  title: string;
+  content: ComponentChildren;
+  look?: "wide";
+}
+
+const dialog = signal<Shown | null>(null);
 const toast = signal<{ kind: "info" | "problem"; text: string } | null>(null);
 
-export function openDialog(title: string, content: ComponentChildren): void {
-  dialog.value = { title, content };
+export function openDialog(title: string, content: ComponentChildren, look?: "wide"): void {
+  dialog.value = { title, content, look };
 }
 
 export function closeDialog(): void {
@@ -41,7 +47,7 @@ export function complain(error: Error): void {
   toast.value = { kind: "problem", text: error.message };
 }
 
-function Dialog({ title, content }: { title: string; content: ComponentChildren }) {
+function Dialog({ title, content, look }: Shown) {
   const element = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const shown = element.current;
@@ -51,7 +57,7 @@ function Dialog({ title, content }: { title: string; content: ComponentChildren 
     return () => shown?.close();
   }, []);
   return (
-    <dialog ref={element} aria-labelledby="dialog-title" onCancel={closeDialog}>
+    <dialog ref={element} class={look} aria-labelledby="dialog-title" onCancel={closeDialog}>
       <header>
         <h2 id="dialog-title">{title}</h2>
         <Button icon={X} look="quiet" label="Close" onClick={closeDialog} />

@@ -123,10 +123,11 @@ export function Figures({ values }: { values: Record<string, ComponentChildren> 
 }
 
 export function Table({ name, columns, children }: Parent & { name: string; columns: string[] }) {
+  const names = columns.map((column, at) => [`--column-${at + 1}`, JSON.stringify(column)]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a table that scrolls needs the keyboard
     <section class="table" aria-label={name} tabIndex={0}>
-      <table>
+      <table style={Object.fromEntries(names)}>
         <thead>
           <tr>
             {columns.map((column) => (

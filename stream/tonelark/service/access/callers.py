@@ -1,7 +1,7 @@
 """From a request to a `Caller`, and from a `Caller` to what it may do."""
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from starlette.requests import HTTPConnection
@@ -40,10 +40,12 @@ class Caller:
     role: Role = "admin"
     study: str | None = None
     """None for every study."""
+    cookie: str | None = field(default=None, repr=False)
+    """Of a browser, whose connections close when it signs out."""
 
     @classmethod
-    def holding(cls, key: Key) -> "Caller":
-        return cls(key.id, key.role, key.study)
+    def holding(cls, key: Key, cookie: str | None = None) -> "Caller":
+        return cls(key.id, key.role, key.study, cookie)
 
     def may(self, action: Action, study: str | None) -> bool:
         """With no `study`, whether it may do so for the whole service."""
@@ -82,7 +84,7 @@ class Access:
             raise _refusal(self._presented, connection, "This key is unknown or revoked.")
         token = connection.cookies.get(COOKIE)
         if token and (found := keys.signed_in(self._store, token)):
-            return Caller.holding(found)
+            return Caller.holding(found, token)
         if self.site.is_private(connection) and not keys.any_made(self._store):
             return Caller()
         raise AccessError(
@@ -105,17 +107,21 @@ class Access:
         study = studies.find(self._store, asked)
         caller.require("stream", study.id if study else None)
         if study is None:
-            raise TonelarkError("not_found", "There is no such class or study. Check `study`.")
+            raise TonelarkError("not_found", "There is no such class or study. Check its name.")
         return study.id
 
     def lapsed(self, callers: Collection[Caller]) -> set[Caller]:
-        """Those whose key is no longer good, or who have none and would now need one."""
+        """Those whose key or sign-in is no longer good, or who have none and would now need one."""
         if not callers:
             return set()
         good: set[str | None] = {*keys.still_valid(self._store, {c.key for c in callers if c.key})}
         if not keys.any_made(self._store):
             good.add(None)
-        return {caller for caller in callers if caller.key not in good}
+        cookies = {
+            None,
+            *keys.still_signed_in(self._store, {c.cookie for c in callers if c.cookie}),
+        }
+        return {each for each in callers if each.key not in good or each.cookie not in cookies}
 
     def _try(self, connection: HTTPConnection, find: Callable[[], Key | None], wrong: str) -> Key:
         if not self._typed.exhausted(_address(connection)) and (found := find()):

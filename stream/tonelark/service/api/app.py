@@ -16,14 +16,16 @@ from tonelark.service.api import (
     materials,
     models,
     recorders,
+    recordings,
     review,
+    rosters,
     runs,
     sign_in,
     streams,
     studies,
     tablets,
 )
-from tonelark.service.api.dependencies import Forget, SendCommand, Service
+from tonelark.service.api.dependencies import Annotate, Forget, SendCommand, Service
 from tonelark.service.api.guard import MAX_BODY_BYTES, Guard
 from tonelark.service.api.problems import HANDLED, Problem, answer_problem
 from tonelark.store.database import Store
@@ -33,9 +35,11 @@ _ROUTES = (
     keys,
     tablets,
     studies,
+    rosters,
     materials,
     runs,
     streams,
+    recordings,
     review,
     exports,
     models,
@@ -47,6 +51,8 @@ _PAGE_HEADERS = {
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "Cache-Control": "no-cache",
 }
+# Python asks the system for these, and Windows may answer text/plain, which browsers will not run.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def create_app(
@@ -56,8 +62,9 @@ def create_app(
     *,
     send_command: SendCommand | None = None,
     forget: Forget | None = None,
+    annotate: Annotate | None = None,
 ) -> FastAPI:
-    """`send_command` reaches a recorder, and `forget` is told of streams that were deleted."""
+    """`send_command` reaches a recorder, `forget` hears of deletions, `annotate` takes uploads."""
     app = FastAPI(
         title="Tonelark",
         version=version("tonelark"),
@@ -69,7 +76,7 @@ def create_app(
         responses={"4XX": {"model": Problem}},
         exception_handlers=dict.fromkeys(HANDLED, answer_problem),
     )
-    app.state.service = Service(store, access, send_command, forget)
+    app.state.service = Service(store, access, send_command, forget, annotate)
     # Inside the guard, or it would replace the guard's refusal, which names the limit.
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     app.add_middleware(Guard)
@@ -81,13 +88,16 @@ def create_app(
 
 
 class _Assets(StaticFiles):
-    def file_response(self, *arguments: Any, **options: Any) -> Any:
-        response = super().file_response(*arguments, **options)
+    def file_response(self, full_path: Any, *arguments: Any, **options: Any) -> Any:
+        response = super().file_response(full_path, *arguments, **options)
+        if media_type := _MEDIA_TYPES.get(Path(full_path).suffix):
+            response.headers["Content-Type"] = media_type
         response.headers.update(_PAGE_HEADERS)
         return response
 
 
 def _serve_dashboard(app: FastAPI, folder: Path) -> None:
-    app.add_route("/", lambda _: FileResponse(folder / "index.html", headers=_PAGE_HEADERS))
+    page = folder / "index.html"
+    app.add_route("/", lambda _: FileResponse(page, 200, _PAGE_HEADERS, "text/html"))
     app.add_route("/licences.txt", lambda _: FileResponse(folder / "licences.txt"))
     app.mount("/assets", _Assets(directory=folder / "assets", check_dir=False))

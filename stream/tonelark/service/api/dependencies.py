@@ -17,6 +17,7 @@ from tonelark.store.studies import STUDIES, Study
 
 SendCommand = Callable[[str, dict[str, Any]], Awaitable[None]]
 Forget = Callable[[list[str]], Awaitable[None]]
+Annotate = Callable[[Caller, Study, Request], Awaitable[str]]
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Service:
     access: Access
     send_command: SendCommand | None
     forget: Forget | None
+    annotate: Annotate | None
 
     async def erase(self, delete: Callable[..., list[str]], what: object) -> None:
         """Delete from the store, and then from the worker's memory."""
@@ -47,14 +49,22 @@ async def _caller(request: Request) -> Caller:
     return caller
 
 
-async def _uploaded_text(request: Request) -> str:
-    return decode(await request.body(), "The file")
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
+Uploaded = Annotated[bytes, Depends(_body)]
+
+
+def _uploaded_text(body: Uploaded) -> str:
+    return decode(body, "The file")
 
 
 TheService = Annotated[Service, Depends(_service)]
 TheStore = Annotated[Store, Depends(_store)]
 TheCaller = Annotated[Caller, Depends(_caller)]
 UploadedText = Annotated[str, Depends(_uploaded_text)]
+Searched = Annotated[str, Query(max_length=200, description="In any case, with any accents.")]
 TEXT_BODY = {"requestBody": {"content": {"text/plain": {"schema": {"type": "string"}}}}}
 
 

@@ -11,8 +11,15 @@ from tonelark.service.api.problems import answer_problem
 
 MAX_BODY_BYTES = 2**20
 MAX_FILE_BYTES = 8 * 2**20
-"""For a passage's document, which may hold pictures."""
+"""For a passage's document or a roster's workbook, which may hold pictures."""
+MAX_RECORDING_BYTES = 2**30
 
+_LARGER_BODIES = {
+    "passage-file": MAX_FILE_BYTES,
+    "roster": MAX_FILE_BYTES,
+    "roster-preview": MAX_FILE_BYTES,
+    "recordings": MAX_RECORDING_BYTES,
+}
 # The dashboard's files hold no data: until there is a key they are the sign-in page.
 _PUBLIC = {("GET", "/"), ("GET", "/healthz"), ("POST", "/v1/session"), ("POST", "/v1/join")}
 _PUBLIC_FILES = ("/assets/", "/licences.txt")
@@ -67,9 +74,9 @@ class Guard:
         method, path = connection.scope["method"].replace("HEAD", "GET"), connection.scope["path"]
         if (method, path) not in _PUBLIC and not path.startswith(_PUBLIC_FILES):
             connection.state.caller = await run_in_threadpool(access.identify, connection)
-        limit = MAX_FILE_BYTES if path.endswith("/passage-file") else MAX_BODY_BYTES
+        limit = _LARGER_BODIES.get(path.rpartition("/")[2], MAX_BODY_BYTES)
         if int(connection.headers.get("content-length", 0)) > limit:
-            raise TonelarkError("limit", f"The limit is {limit >> 20} MiB a request.")
+            raise TonelarkError("limit", f"The limit is {limit >> 20:,} MiB a request.")
 
 
 def _access(scope: Scope) -> Access:

@@ -17,11 +17,18 @@ from tonelark.service.access.attempts import WINDOW_SECONDS
 _STATUS = {
     "not_found": 404,
     "conflict": 409,
+    "signed_in": 409,
     "limit": 413,
+    "capacity": 503,
+    "restarting": 503,
     "store_unavailable": 503,
     "disk_full": 507,
 }
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": str(WINDOW_SECONDS)}}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": str(WINDOW_SECONDS)},
+    503: {"Retry-After": "5"},
+}
 HANDLED = (TonelarkError, RequestValidationError, ValidationError, HTTPException)
 
 

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Body, Depends, Path
 from fastapi.concurrency import run_in_threadpool
 
 from tonelark.errors import TonelarkError
+from tonelark.protocol import Start
 from tonelark.review.fields import Fields, Name
 from tonelark.service.api.dependencies import (
     Paged,
@@ -16,10 +17,12 @@ from tonelark.service.api.dependencies import (
     whole_service_admin,
     within,
 )
+from tonelark.settings import parse_fields
 from tonelark.store import schema
-from tonelark.store.recorders import RECORDERS, Recorder, assign
+from tonelark.store.database import Store
+from tonelark.store.recorders import RECORDERS, Recorder, assign, order
 from tonelark.store.records import Page
-from tonelark.store.studies import STUDIES
+from tonelark.store.studies import STUDIES, speaker_meant
 
 router = APIRouter(tags=["Recorders"])
 
@@ -50,10 +53,21 @@ async def command_recorder(
     if message.get("type") not in ("start", "end"):
         raise TonelarkError("bad_message", "A command's type is `start` or `end`.")
     if service.send_command is None:
-        raise TonelarkError("conflict", "Commands need a broker. Start the service with --mqtt.")
+        advice = "Ask whoever runs Tonelark to connect it to their MQTT broker."
+        raise TonelarkError("conflict", f"Recorders cannot be reached. {advice}")
     if not recorder.online:
         raise TonelarkError("conflict", "This recorder is offline. Check its power and network.")
+    if message["type"] == "start":
+        message = await run_in_threadpool(_ordered, service.store, recorder, message)
     await service.send_command(device, message)
+
+
+def _ordered(store: Store, recorder: Recorder, message: dict[str, Any]) -> dict[str, Any]:
+    """A recorder knows no ids, so it is sent its speaker's name as it is now."""
+    start = parse_fields(message, Start)
+    speaker = speaker_meant(store, recorder.study, start.speaker) if start.speaker else None
+    order(store, recorder.device, start.title, speaker.id if speaker else None)
+    return message | {"speaker": speaker.name} if speaker else message
 
 
 @router.put("/recorders/{device:path}", dependencies=_WHOLE_SERVICE)
@@ -64,5 +78,5 @@ def place_recorder(device: Device, given: Placement, store: TheStore) -> Recorde
 
 @router.delete("/recorders/{device:path}", status_code=204, dependencies=_WHOLE_SERVICE)
 def delete_recorder(device: Device, store: TheStore) -> None:
-    """Takes it off the list. Its streams stay."""
+    """Takes it off the list. Its streams stay, and it returns if it is heard again."""
     RECORDERS.remove(store, device)

@@ -33,6 +33,8 @@ class Browser:
 
     def __init__(self, request: Request, response: Response, service: TheService) -> None:
         self.request, self._response, self._store = request, response, service.store
+        self.new_key: str | None = None
+        """The id of the key that this request has signed it in with."""
         self.public_url = next(iter(service.access.site.public_urls), None)
 
     def identity(self, key: Key | None) -> Identity:
@@ -47,6 +49,7 @@ class Browser:
 
     def sign_in(self, key: Key) -> Identity:
         self._end_sign_in()
+        self.new_key = key.id
         from_https = self.request.headers.get("origin", "").startswith("https:")
         self._response.set_cookie(
             COOKIE,
@@ -57,6 +60,10 @@ class Browser:
             samesite="strict",
         )
         return self.identity(key)
+
+    def held_key(self) -> Key | None:
+        token = self.request.cookies.get(COOKIE)
+        return keys.signed_in(self._store, token) if token else None
 
     def sign_out(self) -> None:
         self._end_sign_in()

@@ -15,6 +15,7 @@ from tonelark.review.fields import Count, Fields, Name, Seconds
 from tonelark.service.api.dependencies import (
     ManagedStream,
     Paged,
+    Searched,
     TheCaller,
     TheService,
     TheStore,
@@ -65,16 +66,18 @@ def list_streams(
     device: str | None = None,
     since: datetime | None = None,
     until: datetime | None = None,
-    q: Annotated[str | None, Query(description="Part of a name, device or title.")] = None,
+    q: Searched = "",
+    id: Annotated[list[Name] | None, Query(max_length=1000)] = None,
     review: Annotated[bool, Query(description="Only with tokens left to listen to.")] = False,
 ) -> Page[Stream]:
-    """Newest first."""
+    """Newest first. `q` is part of a name, device or title."""
     wanted = StreamFilter(
         study=study,
         speaker=speaker,
         mode=mode,
         state=state,
         device=device,
+        ids=id,
         since=since,
         until=until,
         search=q,

@@ -7,15 +7,13 @@ from fastapi import APIRouter, Depends
 from tonelark import languages
 from tonelark.analyzer import Analyzer
 from tonelark.errors import TonelarkError
-from tonelark.materials.rosters import parse_roster
 from tonelark.review.fields import Name
 from tonelark.service.api.dependencies import (
-    TEXT_BODY,
     ManagedStudy,
     Paged,
+    Searched,
     TheService,
     TheStore,
-    UploadedText,
     ViewedStudy,
     any_person,
     permitted,
@@ -25,11 +23,11 @@ from tonelark.service.api.dependencies import (
 )
 from tonelark.service.api.editing import Changes, add_routes, checked_changes
 from tonelark.store import erase, schema
-from tonelark.store.enrolment import Enrolled, enrol
 from tonelark.store.models import folder_for
 from tonelark.store.progress import Progress, progress_of, readings_of
 from tonelark.store.ranking import following
 from tonelark.store.records import Page
+from tonelark.store.search import contains
 from tonelark.store.streams import Stream
 from tonelark.store.studies import (
     SPEAKERS,
@@ -87,11 +85,9 @@ async def delete_study(study: ManagedStudy, service: TheService) -> None:
 
 
 @router.get("/studies/{id}/speakers")
-def list_speakers(study: ViewedStudy, page: Paged, q: str = "") -> Page[Speaker]:
+def list_speakers(study: ViewedStudy, page: Paged, q: Searched = "") -> Page[Speaker]:
     speakers = schema.speakers.c
-    return page.of(
-        SPEAKERS, speakers.study == study.id, speakers.name.icontains(q, autoescape=True)
-    )
+    return page.of(SPEAKERS, speakers.study == study.id, contains(speakers.name, q))
 
 
 _OWN_ROUTES = ("list_speakers", "change_speaker", "delete_speaker")
@@ -112,12 +108,6 @@ async def delete_speaker(
 ) -> None:
     """Deletes every trace: streams, audio, corrections, and models trained on this voice."""
     await service.erase(erase.speaker, speaker)
-
-
-@router.post("/studies/{id}/roster", openapi_extra=TEXT_BODY)
-def import_roster(study: ManagedStudy, text: UploadedText, store: TheStore) -> Enrolled:
-    """Adds the speakers in a table or a list of names. No one is removed."""
-    return enrol(store, study, parse_roster(text))
 
 
 @router.get("/speakers/{id}/history")

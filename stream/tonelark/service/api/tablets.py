@@ -7,6 +7,7 @@ import segno
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from tonelark.errors import TonelarkError
 from tonelark.review.fields import Fields
 from tonelark.service.access import AccessError
 from tonelark.service.api.dependencies import ManagedStudy, TheCaller, TheService, TheStore, within
@@ -20,6 +21,8 @@ router = APIRouter(tags=["Access"])
 
 class Joining(Fields):
     code: str
+    replace: bool = False
+    """Whether to sign out whoever is signed in with a key of their own."""
 
 
 class Invitation(Assignment):
@@ -57,7 +60,9 @@ def create_join_code(
     if any(each and each.study != study.id for each in (speaker, passage)):
         raise AccessError("forbidden", "Choose a speaker and a passage from this class.")
     owner_secret = browser.stay_in(caller)
-    code, expires_at = keys.make_join_code(store, study.id, given, given.uses)
+    code, expires_at = keys.make_join_code(
+        store, study.id, given, given.uses, caller.key or browser.new_key
+    )
     # After the #, which a browser sends to no server.
     url = f"{browser.public_url or str(browser.request.base_url).rstrip('/')}/#/join/{code}"
     qr = segno.make_qr(url).svg_data_uri(scale=8, light="white")
@@ -67,7 +72,19 @@ def create_join_code(
 @router.post("/join")
 def join(given: Joining, browser: TheBrowser, service: TheService) -> Identity:
     """Signs a tablet in for the school day."""
+    if (held := browser.held_key()) and held.role != "tablet" and not given.replace:
+        raise TonelarkError("signed_in", f"This browser is signed in as {held.name}.")
     return browser.sign_in(service.access.join(browser.request, given.code))
+
+
+@router.post("/studies/{id}/hand-over")
+def hand_over(
+    study: ManagedStudy, caller: TheCaller, browser: TheBrowser, store: TheStore
+) -> Identity:
+    """Signs this browser out, and in again as one of the class's tablets."""
+    if not caller.key:
+        raise TonelarkError("conflict", "This service has no keys, so no one is signed in.")
+    return browser.sign_in(keys.hand_over(store, study.id, caller.key))
 
 
 @router.get("/tablet")

@@ -18,13 +18,15 @@ from tonelark.service.live.connection import Connection
 from tonelark.service.live.errors import INTERNAL, RESTARTING, TAKEN_OVER, idle
 from tonelark.service.live.inbox import Inbox
 from tonelark.service.live.scheduler import Scheduler
+from tonelark.service.live.screening import without_scores
 from tonelark.service.live.sockets import Socket
 from tonelark.service.live.viewers import send_stored
 from tonelark.service.metrics import Metrics
 from tonelark.store import journal, models
 from tonelark.store.database import Store
 from tonelark.store.journal import Head, Opening, Write
-from tonelark.store.studies import STUDIES, Study
+from tonelark.store.keys import KEYS
+from tonelark.store.studies import NOT_ON_THE_ROSTER, STUDIES, Study, speaker_meant
 from tonelark.tokens.labeller import SHIPPED_MODELS
 
 log = logging.getLogger(__name__)
@@ -60,6 +62,8 @@ class Admission:
         try:
             if start := await self._first_message(socket):
                 caller = await asyncio.to_thread(self._access.identify, websocket, start.key)
+                if caller.role == "tablet":
+                    socket.screen = without_scores
                 if start.resume:
                     await self._resume(socket, caller, start.resume, start.after)
                 else:
@@ -82,7 +86,7 @@ class Admission:
                 await self._scheduler.serve(Connection(stream))
 
     @contextmanager
-    def _place(self, *, resuming: bool = False) -> Iterator[None]:
+    def place(self, *, resuming: bool = False) -> Iterator[None]:
         """Hold a place for a stream while it is opened."""
         if error := self.refusal(resuming=resuming):
             raise TonelarkError(error.code, error.message)
@@ -112,12 +116,14 @@ class Admission:
         raise TonelarkError("bad_message", 'Begin with the text message {"type": "start"}.')
 
     async def _begin(self, socket: Socket, caller: Caller, start: Start) -> None:
-        with self._place():
-            stream = await asyncio.to_thread(self._open, caller, start, socket.inbox)
+        with self.place():
+            opening = await asyncio.to_thread(self.settle, caller, start)
+            stream = await asyncio.to_thread(LiveStream.new, start, opening, socket.inbox)
         log.info("A stream began.", extra={"stream": stream.id, "mode": start.mode})
         await self._scheduler.serve(Connection(stream, socket, caller))
 
-    def _open(self, caller: Caller, start: Start, inbox: Inbox) -> LiveStream:
+    def settle(self, caller: Caller, start: Start) -> Opening:
+        """Check a new stream's `start`, and fill in what its study and roster decide."""
         if start.after:
             raise TonelarkError("bad_settings", "`after` needs `resume`, with the stream's id.")
         if any("\0" in name for name in (start.device, start.speaker, start.title) if name):
@@ -139,7 +145,18 @@ class Admission:
         if start.mode == "tokens" and not (start.vowels or start.model):
             start.vowels = study.vowels
         start.model = self._model(start, study)
-        return LiveStream.new(start, opening, inbox)
+        start.speaker = self._speaker(caller, start, study)
+        return opening
+
+    def _speaker(self, caller: Caller, start: Start, study: Study) -> str | None:
+        """The name as it is now. A tablet adds no one, and keeps to the child it was joined for."""
+        speaker = speaker_meant(self._store, study.id, start.speaker) if start.speaker else None
+        if caller.role == "tablet" and caller.key:
+            if start.speaker and not speaker:
+                raise TonelarkError("not_found", NOT_ON_THE_ROSTER)
+            if KEYS.get(self._store, caller.key).speaker not in (None, speaker and speaker.id):
+                raise TonelarkError("forbidden", "This tablet was joined for another child.")
+        return speaker.name if speaker else start.speaker
 
     def _model(self, start: Start, study: Study) -> str | None:
         """A client's `model` is only ever a name to look up. It never reaches the file system."""
@@ -164,7 +181,7 @@ class Admission:
             await self._scheduler.evict(stream, TAKEN_OVER)
             if socket.gone:
                 return  # A claim now could oust the connection that has replaced this one.
-            with self._place(resuming=True):
+            with self.place(resuming=True):
                 head, live = await asyncio.to_thread(self._claim, head, socket.inbox)
         if not live and not head.connected:
             raise self._cannot_resume()  # It was closed as abandoned, without the client's `end`.

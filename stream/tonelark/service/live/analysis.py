@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from operator import methodcaller
 from typing import Any, Self
 
@@ -14,7 +15,7 @@ from tonelark.analyzer import Analyzer, advance
 from tonelark.audio.decode import SavedDecoder
 from tonelark.audio.pace import Pace
 from tonelark.errors import TonelarkError
-from tonelark.events import Error, Message, Ready
+from tonelark.events import Error, Message, Ready, StreamStart
 from tonelark.protocol import End, Gap, Mark, Start
 from tonelark.service.live.decoding import MessageDecoder
 from tonelark.service.live.errors import INTERNAL
@@ -52,13 +53,18 @@ class LiveStream:
         """Its client is gone, so it is to be checkpointed and let go."""
         self.abandoned = False
         """Its client never came back, so the service ends it."""
+        self.fault: TonelarkError | None = None
+        """What it is to end with, once the audio in its inbox is analysed."""
         self._saved, self._notes_known = saved, list(saved.notes)
         self._replay, self._pace = Replay(saved.analyzer), Pace()
 
     @classmethod
-    def new(cls, start: Start, opening: Opening, inbox: Inbox) -> Self:
+    def new(cls, start: Start, opening: Opening, inbox: Inbox, at: datetime | None = None) -> Self:
+        """`at` is when a recording was made."""
         analyzer = Analyzer.from_settings(start)
         first = [Ready(stream=analyzer.stream), *advance([analyzer])[0]]
+        if at and isinstance(first[1], StreamStart):
+            first[1].started_at = at
         decoder = SavedDecoder(start.encoding, start.rate, start.channels)
         stream = cls(analyzer, _Checkpoint(_FORMAT, decoder, analyzer.save()), inbox, opening)
         stream.pending.add(first)
@@ -85,6 +91,8 @@ class LiveStream:
                 if isinstance(item, np.ndarray):
                     self._feed(item)
                 elif isinstance(item, End):
+                    if self.fault:
+                        raise self.fault
                     self._end(_finish_abandoned if self.abandoned else Analyzer.finish)
                     return
                 else:

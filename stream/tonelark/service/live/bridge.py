@@ -148,7 +148,9 @@ class Bridge:
                     await self._arrivals.put((device, event))
             elif kind == "health" and 0 < len(payload) <= _MAX_HEALTH_BYTES:
                 health = msgspec.json.decode(payload, type=dict[str, Any])
-                await self._persist(lambda: recorders.report(self._store, device, health=health))
+                # A fresh report shows that it runs, even after an earlier connection's late will.
+                alive = None if message.retain else True
+                await self._persist(lambda: recorders.report(self._store, device, alive, health))
             elif kind == "status" and payload in (b"online", b"offline"):
                 online = payload == b"online"
                 study = await self._persist(lambda: recorders.report(self._store, device, online))

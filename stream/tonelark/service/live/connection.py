@@ -6,22 +6,42 @@ enough audio to end a token.
 
 import asyncio
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from tonelark.errors import TonelarkError
 from tonelark.protocol import Close
 from tonelark.service.access import Caller
 from tonelark.service.live.analysis import LiveStream
 from tonelark.service.live.errors import idle
-from tonelark.service.live.sockets import Socket
+from tonelark.service.live.inbox import Inbox
 
 _LONGEST_WAIT_SECONDS = 0.25
+
+
+class Client(Protocol):
+    """A websocket, or an uploaded file that stands in for one."""
+
+    inbox: Inbox
+
+    @property
+    def gone(self) -> bool: ...
+
+    @property
+    def clogged(self) -> bool: ...
+
+    def begin_turn(self) -> None: ...
+
+    def send_all(self, payloads: Iterable[bytes]) -> None: ...
+
+    def close(self, code: Close, error: TonelarkError | None, stream: str) -> None: ...
 
 
 @dataclass(eq=False)
 class Connection:
     stream: LiveStream
-    socket: Socket | None = None
+    socket: Client | None = None
     """None for a stream that was abandoned."""
     caller: Caller | None = None
     closing: tuple[Close, TonelarkError | None] | None = None

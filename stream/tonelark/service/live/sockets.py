@@ -6,7 +6,7 @@ parts of uvicorn that are not public, which is why pyproject.toml pins it.
 """
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
@@ -32,6 +32,8 @@ class Socket(WebSocketsSansIOProtocol):
         self.woken = asyncio.Event()
         """Set by a message, and by the end of the connection."""
         self.stalled = False
+        self.screen: Callable[[Iterable[bytes]], Iterable[bytes]] = iter
+        """Chooses what this client may see of all that is sent."""
         self._unread, self._awaited = bytearray(), 0
 
     @property
@@ -52,7 +54,7 @@ class Socket(WebSocketsSansIOProtocol):
     def send_all(self, payloads: Iterable[bytes]) -> None:
         """Send JSON texts without waiting. The caller watches `clogged`, or waits on `keeps_up`."""
         if not self.gone:
-            for payload in payloads:
+            for payload in self.screen(payloads):
                 self.conn.send_text(payload)
             self._flush()
 

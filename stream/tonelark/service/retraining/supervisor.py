@@ -56,7 +56,7 @@ def _supervise(store: Store, model: str) -> None:
             timeout=LONGEST_TRAINING.total_seconds(),
         )
     unexplained = (
-        "Training stopped. To see why, run `tonelark train tokens` on the training export."
+        "Training stopped. Try again, or send the training export to whoever runs Tonelark."
     )
     with suppress(StoreError):  # Left to the worker's hourly check.
         models.fail(store, model, unexplained)

@@ -23,7 +23,7 @@ def trusted_recordings(store: Store, wanted: StreamFilter) -> Iterator[Recording
         raise TonelarkError(
             "nothing_to_train",
             "No token here can be trained on yet. "
-            "Record with keep_audio, then correct or confirm some.",
+            "Keep the audio when you record, then correct or confirm some.",
         )
 
 

@@ -21,7 +21,7 @@ MARGIN = 0.25
 """Seconds on each side, or as much as there is before the next sound."""
 
 _COLUMNS = "path speaker gender vowel tone review checked prompt repetition style verdict recording"
-_HOW_TO_KEEP = "Audio is kept only when keep_audio is set."
+_HOW_TO_KEEP = "Audio is kept only if that was chosen before recording."
 
 
 def whole_recordings(recordings: Iterable[Recording]) -> Iterator[File]:

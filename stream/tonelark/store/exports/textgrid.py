@@ -6,9 +6,7 @@ from praatio.utilities.textgrid_io import getTextgridAsStr
 from tonelark.materials.textgrids import Grid, read_textgrid
 from tonelark.review.recording import Recording
 from tonelark.store.exports.files import Names
-from tonelark.store.exports.tiers import tiers
-
-_SHORTEST = 0.01
+from tonelark.store.exports.tiers import SHORTEST_SECONDS, tiers
 
 
 def textgrid(recording: Recording) -> bytes:
@@ -18,7 +16,7 @@ def textgrid(recording: Recording) -> bytes:
     ours = tiers(recording)
     seconds = recording.summary.seconds if recording.summary and not recording.textgrid else 0
     ends = (span.end for tier in ours for span in tier.spans)
-    grid["xmin"], grid["xmax"] = 0, max(_SHORTEST, grid["xmax"], seconds, *ends)
+    grid["xmin"], grid["xmax"] = 0, max(SHORTEST_SECONDS, grid["xmax"], seconds, *ends)
     names = Names()
     for tier in grid["tiers"]:
         names.new(tier["name"])

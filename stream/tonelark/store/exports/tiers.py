@@ -9,6 +9,8 @@ from tonelark.events import Pause, Sentence, Syllable, Token
 from tonelark.review.recording import Recording
 from tonelark.review.takes import is_rejected, take_of
 
+SHORTEST_SECONDS = 0.01
+
 
 class Span(NamedTuple):
     start: float
@@ -68,6 +70,8 @@ def _reading_tiers(recording: Recording) -> list[Tier]:
     texts = [recording.sentence_text(each.index) or each.index + 1 for each in sentences]
     times = [(word.now.start, word.now.end) for word in words]
     nuclei = sorted({syllable.time for syllable in recording.of(Syllable)})
+    ends = [*(each.end for each in sentences), *(end or 0 for _, end in times), *nuclei]
+    length = recording.summary.seconds if recording.summary else max([SHORTEST_SECONDS, *ends])
     return [
         _intervals("sentence", [(each.start, each.end) for each in sentences], texts),
         _intervals("word", times, [word.now.text for word in words]),
@@ -75,6 +79,7 @@ def _reading_tiers(recording: Recording) -> list[Tier]:
         _intervals("said", times, [word.said for word in words]),
         _intervals("pause", [(each.start, each.end) for each in pauses], ["pause"] * len(pauses)),
         Tier("syllable", [Span(t, t, str(n)) for n, t in enumerate(nuclei, 1)], points=True),
+        _intervals("incomplete", [(0, length)], [recording.incomplete]),
     ]
 
 

@@ -1,4 +1,4 @@
-"""Studio runs, what takes were compared on, school years, tasks, and incomplete readings."""
+"""Studio runs, compared labels, school years, tasks, incomplete readings, uploads and issuers."""
 
 import json
 
@@ -15,6 +15,12 @@ def upgrade() -> None:
     _count_rejected_takes_as_to_check()
     _add_school_years_and_tasks()
     _mark_incomplete_readings()
+    op.add_column("streams", sa.Column("metadata", sa.JSON()))
+    op.add_column("streams", sa.Column("expected", sa.BigInteger()))
+    op.add_column("recorders", sa.Column("ordered", sa.JSON()))
+    op.create_table("deleted_speakers", sa.Column("digest", sa.Text(), primary_key=True))
+    for table in ("keys", "join_codes"):
+        op.add_column(table, sa.Column("issuer", sa.Text()))
 
 
 def _add_school_years_and_tasks() -> None:

@@ -1,1 +1,0 @@
-(function(){let e=Math.round(sampleRate/25);var t=class extends AudioWorkletProcessor{block=new Int16Array(e);filled=0;process(t){for(let n of t[0]?.[0]??[])this.block[this.filled++]=Math.max(-32768,Math.min(32767,Math.round(n*32768))),this.filled===e&&(this.port.postMessage(this.block),this.filled=0);return!0}};registerProcessor(`capture`,t)})();
