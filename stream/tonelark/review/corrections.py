@@ -7,8 +7,8 @@ from typing import Any
 from tonelark.errors import TonelarkError
 from tonelark.events import Miscue, Token, Word, WordLabel
 from tonelark.languages import Language
+from tonelark.materials.fields import Count, Fields, Name, Seconds
 from tonelark.reading.words.scoring import ERROR_LABELS, LABEL_OF, MISCUE_OF
-from tonelark.review.fields import Count, Fields, Name, Seconds
 from tonelark.review.recording import BOUNDS, Kind, Recording
 from tonelark.tokens.annotator import tone_label
 

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from tonelark.review.recording import Recording
-from tonelark.review.takes import PromptFields, Turn, Verdict, take_of, turn_key
+from tonelark.review.takes import Turn, Verdict, take_of, turn_key
+from tonelark.tokens.prompts import Prompt
 
 
 class TurnProgress(Turn):
@@ -12,7 +13,7 @@ class TurnProgress(Turn):
     """Of its takes so far, as corrected."""
 
 
-def turns_of(prompts: Sequence[PromptFields], schedule: Iterable[PromptFields]) -> list[Turn]:
+def turns_of(prompts: Sequence[Prompt], schedule: Iterable[Prompt]) -> list[Turn]:
     """Numbers a schedule's prompts by their place in the list, and by repetition in each style."""
     items = {(prompt.text, prompt.pinyin): item for item, prompt in enumerate(prompts)}
     asked: Counter[tuple[int, str | None]] = Counter()

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
-from typing import Annotated, Any, Literal, get_args
+from dataclasses import asdict, replace
+from typing import Any, Literal, get_args
 
 from pydantic import Field
 
 from tonelark.events import Token
-from tonelark.review.fields import Count, Fields, Name, Repetitions, Seconds
+from tonelark.materials.fields import Count, Fields, Name, Seconds
 from tonelark.review.recording import Place, Recording, Reviewed, Values
+from tonelark.tokens.prompts import Prompt
 
 Verdict = Literal["kept", "cut", "clipped", "unsure", "mismatch", "redone"]
 Compared = Literal["tone", "vowel"]
@@ -19,19 +20,10 @@ _EDGE_SECONDS = 0.05
 """A token that comes this near to a break in the recording may have lost part of itself."""
 
 
-class PromptFields(Fields):
-    text: Name
-    pinyin: Name
-    vowel: Name
-    tone: Annotated[int, Field(ge=0, le=9)] | None = None
-    style: Name | None = None
-    repetitions: Repetitions | None = None
-
-
 class Turn(Fields):
     """What was on the speaker's screen when a token was said."""
 
-    prompt: PromptFields
+    prompt: Prompt
     item: Count
     repetition: Count
     style: Name | None = None
@@ -48,7 +40,7 @@ class _Asked(Turn):
     """The labels that must agree with the prompt."""
 
     def _judged(self, token: Token, breaks: Iterable[float]) -> Values:
-        asked = _asked(self.prompt.model_dump(), self.compare)
+        asked = _asked(asdict(self.prompt), self.compare)
         faults = {
             "cut": any(
                 token.start - _EDGE_SECONDS <= at <= token.end + _EDGE_SECONDS for at in breaks

@@ -9,9 +9,9 @@ from pydantic import BaseModel
 from sqlalchemy import select
 
 from tonelark.errors import TonelarkError
+from tonelark.materials.fields import tidy_name
 from tonelark.materials.rosters import MAX_NAME_CHARACTERS, Column, Pupil, Roster
 from tonelark.materials.tables import plain
-from tonelark.review.fields import tidy_name
 from tonelark.store.database import Store
 from tonelark.store.ranking import following
 from tonelark.store.schema import speakers

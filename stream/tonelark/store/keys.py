@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, select
 
-from tonelark.review.fields import Fields, Name
+from tonelark.materials.fields import Fields, Name
 from tonelark.store.database import Store
 from tonelark.store.records import Records
 from tonelark.store.schema import digest, join_codes, keys, new_id, now, sign_ins

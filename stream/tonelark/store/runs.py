@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import Field
 from sqlalchemy import select
 
-from tonelark.review.fields import Count, Fields
+from tonelark.materials.fields import Count, Fields
 from tonelark.review.runs import TurnProgress, progress
 from tonelark.review.takes import Compared, Turn
 from tonelark.store.database import Store

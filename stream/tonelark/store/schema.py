@@ -23,7 +23,7 @@ from sqlalchemy import (
     UniqueConstraint,
 )
 
-from tonelark.review.fields import without_nul
+from tonelark.materials.fields import without_nul
 
 DEFAULT_STUDY = "default"
 

@@ -7,7 +7,7 @@ from functools import cache
 
 from sqlalchemy import ColumnElement
 
-from tonelark.review.fields import tidy_name
+from tonelark.materials.fields import tidy_name
 
 _ACCENTS = "[\u0300-\u036f]"
 _UNDECOMPOSED = str.maketrans("’‘ʼ`´‐‑–øłđħı", "'''''---oldhi")

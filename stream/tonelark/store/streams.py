@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Double, case, cast, or_, select
 
 from tonelark.events import Mode, Task
-from tonelark.review.fields import tidy_name
+from tonelark.materials.fields import tidy_name
 from tonelark.review.recording import Incomplete
 from tonelark.review.totals import Totals
 from tonelark.store.records import Records

@@ -10,14 +10,14 @@ from sqlalchemy import Connection, func, select
 from tonelark.errors import TonelarkError
 from tonelark.events import Task
 from tonelark.languages import LANGUAGES, Language, language
-from tonelark.review.fields import Fields, Name, Repetitions, tidy_name
+from tonelark.materials.fields import Fields, Name, Repetitions, tidy_name
 from tonelark.review.school_year import Calendar, Month, ZoneName
-from tonelark.review.takes import PromptFields
 from tonelark.settings import MAX_TEXT_CHARACTERS
 from tonelark.store import schema
 from tonelark.store.database import Store, upsert
 from tonelark.store.records import Records
 from tonelark.store.schema import new_id, now
+from tonelark.tokens.prompts import Prompt
 
 Grade = Annotated[int, Field(ge=0, le=12)]
 NOT_ON_THE_ROSTER = "This name is no longer on the roster, so nothing was recorded."
@@ -106,7 +106,7 @@ class Passage(PassageFields, InStudy):
 
 class PromptListFields(Fields):
     title: Name
-    prompts: Annotated[list[PromptFields], Field(min_length=1)]
+    prompts: Annotated[list[Prompt], Field(min_length=1)]
     repetitions: Repetitions = 1
     shuffle: bool = True
     styles: list[Name] = Field(default_factory=list)

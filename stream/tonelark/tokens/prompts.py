@@ -4,12 +4,14 @@ import random
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
 
-from msgspec import Struct
-from msgspec.structs import replace
+from pydantic import Field, with_config
 
 from tonelark.errors import TonelarkError
 from tonelark.languages import Language, language
+from tonelark.materials.fields import Fields, Name, Repetitions
 from tonelark.materials.tables import Row, has_header, parse_list, parse_table
 
 MAX_TAKES = 10_000
@@ -20,17 +22,19 @@ _SPOKEN = "pinyin|syllable|syllables|拼音"
 _DETAILS = ("tone|声调", "style|speaking style|condition", "repetitions|repeats|reps|repeat")
 
 
-class Prompt(Struct, frozen=True):
-    text: str
+@with_config(Fields.model_config)
+@dataclass(frozen=True)
+class Prompt:
+    text: Name
     """What the speaker sees."""
-    pinyin: str
+    pinyin: Name
     """With its tone mark."""
-    vowel: str
+    vowel: Name
     """The strict final, as in a `token` event."""
-    tone: int | None
+    tone: Annotated[int, Field(ge=0, le=9)] | None = None
     """None where the list gives none, or the neutral tone."""
-    style: str | None = None
-    repetitions: int | None = None
+    style: Name | None = None
+    repetitions: Repetitions | None = None
 
 
 def parse_prompts(text: str, code: str = "zh") -> list[Prompt]:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from tonelark.review.fields import Fields, Name
+from tonelark.materials.fields import Fields, Name
 from tonelark.service.api.dependencies import (
     Paged,
     TheCaller,

@@ -11,12 +11,11 @@ from pydantic import BaseModel
 from tonelark.errors import TonelarkError
 from tonelark.events import Task
 from tonelark.languages import language
+from tonelark.materials.fields import Count, Name
 from tonelark.materials.passage import read_passage
 from tonelark.materials.sheet import OWN_COUNT, set_scored, sheet_lines
 from tonelark.materials.texts import built_in_passages, file_settings
 from tonelark.materials.wrapping import unwrap
-from tonelark.review.fields import Count, Name
-from tonelark.review.takes import PromptFields
 from tonelark.service.api.dependencies import (
     TEXT_BODY,
     ManagedStudy,
@@ -92,7 +91,7 @@ class PassagePreview(BaseModel):
 
 
 class PromptPreview(BaseModel):
-    prompts: list[PromptFields]
+    prompts: list[Prompt]
 
 
 @router.get("/built-in-passages", dependencies=[Depends(any_person)])
@@ -166,10 +165,7 @@ def schedule_script(
     repetitions: Annotated[int | None, Query(ge=1, le=100)] = None,
     style: Annotated[list[str] | None, Query()] = None,
     seed: Annotated[int | None, Query(ge=0, description="Shuffles the prompts.")] = None,
-) -> list[PromptFields]:
+) -> list[Prompt]:
     """One prompt for each take of a session, in the order to show them."""
-    prompts = [Prompt(**prompt.model_dump()) for prompt in prompt_list.prompts]
-    turns = schedule(
-        prompts, repetitions or prompt_list.repetitions, style or prompt_list.styles, seed
-    )
-    return [PromptFields(**msgspec.structs.asdict(turn)) for turn in turns]
+    repeats, styles = repetitions or prompt_list.repetitions, style or prompt_list.styles
+    return schedule(prompt_list.prompts, repeats, styles, seed)

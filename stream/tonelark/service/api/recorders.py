@@ -6,8 +6,8 @@ from fastapi import APIRouter, Body, Depends, Path
 from fastapi.concurrency import run_in_threadpool
 
 from tonelark.errors import TonelarkError
+from tonelark.materials.fields import Fields, Name
 from tonelark.protocol import Start
-from tonelark.review.fields import Fields, Name
 from tonelark.service.api.dependencies import (
     Paged,
     TheCaller,

@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from tonelark.errors import TonelarkError
-from tonelark.review.fields import Fields
+from tonelark.materials.fields import Fields
 from tonelark.service.access import AccessError
 from tonelark.service.api.dependencies import (
     ManagedStudy,

@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query
 from pydantic import StringConstraints
 
+from tonelark.materials.fields import Name
 from tonelark.materials.rosters import Column, Roster, Separator, read_roster
-from tonelark.review.fields import Name
 from tonelark.service.api.dependencies import TEXT_BODY, ManagedStudy, TheStore, Uploaded
 from tonelark.service.api.guard import MAX_FILE_BYTES
 from tonelark.store.enrolment import Answers, Enrolled, RosterPlan, enrol, preview

@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from tonelark.errors import TonelarkError
-from tonelark.review.fields import Fields, Name, Repetitions
+from tonelark.materials.fields import Fields, Name, Repetitions
 from tonelark.review.runs import turns_of
 from tonelark.review.takes import Compared, Showing
 from tonelark.service.api.dependencies import ManagedStream, ManagedStudy, TheStore, permitted

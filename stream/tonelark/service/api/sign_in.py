@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel
 
-from tonelark.review.fields import Fields
+from tonelark.materials.fields import Fields
 from tonelark.service.access import COOKIE, Caller
 from tonelark.service.access.site import is_secure
 from tonelark.service.api.dependencies import TheCaller, TheService, TheStore

@@ -11,7 +11,7 @@ from starlette.responses import Response, StreamingResponse
 
 from tonelark.errors import TonelarkError
 from tonelark.events import Mode
-from tonelark.review.fields import Count, Fields, Name, Seconds
+from tonelark.materials.fields import Count, Fields, Name, Seconds
 from tonelark.service.api.dependencies import (
     ManagedStream,
     Paged,

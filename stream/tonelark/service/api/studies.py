@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends
 from tonelark import languages
 from tonelark.analyzer import Analyzer
 from tonelark.errors import TonelarkError
-from tonelark.review.fields import Name
+from tonelark.materials.fields import Name
 from tonelark.service.api.dependencies import (
     ManagedStudy,
     Paged,

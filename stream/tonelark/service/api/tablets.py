@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from tonelark.errors import TonelarkError
-from tonelark.review.fields import Fields
+from tonelark.materials.fields import Fields
 from tonelark.service.access import AccessError
 from tonelark.service.api.dependencies import ManagedStudy, TheCaller, TheService, TheStore, within
 from tonelark.service.api.sign_in import Identity, TheBrowser

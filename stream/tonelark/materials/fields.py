@@ -1,4 +1,4 @@
-"""The limits on what people type, which corrections share with the store's records."""
+"""The limits on what people type: in prompt lists, corrections and the store's records."""
 
 import unicodedata
 from typing import Annotated
