@@ -27,9 +27,10 @@ ACCURACY = {
     "vad": "frame_accuracy.speech_detection",
     "pitch": "frame_accuracy.pitch",
     "voices": "voices.run",
+    "miscues": "word_accuracy.run",
     "formants": "frame_accuracy.formants",
 }
-PARTS = SPEED | ACCURACY | {"voices-tuning": "voices.tune"}
+PARTS = SPEED | ACCURACY | {"voices-tuning": "voices.tune", "miscues-tuning": "word_accuracy.tune"}
 GROUPS = {"speed": list(SPEED), "accuracy": list(ACCURACY), "all": [*SPEED, *ACCURACY]}
 _ROOT = Path(__file__).parents[1]
 

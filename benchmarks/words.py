@@ -1,6 +1,7 @@
-"""Word by word: swapped words, WCPM and CPU, beside pocketsphinx and wav2vec2."""
+"""Word by word: WCPM, delay and CPU, beside pocketsphinx and wav2vec2."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from importlib.util import find_spec
@@ -17,8 +18,8 @@ from tonelark.learn import corpora
 from tonelark.speech.large import HUB_MODEL
 from tonelark.speech.recogniser import load_recogniser
 from tonelark.state import Floats
-from training.words import minutes, sentences
-from training.words.swaps import Vocabulary
+from training.words import minutes, readers, trials
+from training.words.swaps import Vocabulary, group_of, spoken_by
 
 Groups = dict[str, list[corpora.Utterance]]
 _TICK = RATE // 10
@@ -27,20 +28,12 @@ _GARBAGE = 1e-3
 
 
 def run(bench: Bench) -> None:
-    groups = sentences.left_out(bench.corpora)
-    vocabulary = Vocabulary.of_corpora(bench.corpora)
-    swapped_words(bench, groups if bench.full else _sample(groups, 20), vocabulary)
+    groups, vocabulary = defaultdict(list), Vocabulary.of_corpora(bench.corpora)
+    for each in spoken_by(bench.corpora, "test"):
+        groups[group_of(each)].append(each)
     readings = one_minute_readings(bench, groups, vocabulary)
     live_readers(bench, readings)
-    peers(bench, _sample(groups, 24 if bench.full else 2), vocabulary)
-
-
-def swapped_words(bench: Bench, groups: Groups, vocabulary: Vocabulary) -> None:
-    read = sentences.through_analyzer()
-    by_word, by_phone = (
-        list(sentences.try_swaps(groups, vocabulary, read, swap)) for swap in ("word", "phone")
-    )
-    bench.table("One word of each prompt swapped", sentences.summarise(by_word, by_phone))
+    peers(bench, vocabulary)
 
 
 def one_minute_readings(
@@ -57,8 +50,8 @@ def one_minute_readings(
 
 
 def live_readers(bench: Bench, readings: list[minutes.Minute]) -> None:
-    readers, seconds = 100, 20 if bench.full else 4
-    own = [readings[reader % len(readings)] for reader in range(readers)]
+    count, seconds = 80, 20 if bench.full else 4
+    own = [readings[reader % len(readings)] for reader in range(count)]
 
     def cost(words: bool) -> float:
         analyzers = [Analyzer("reading", text=each.lines, words=words) for each in own]
@@ -69,11 +62,11 @@ def live_readers(bench: Bench, readings: list[minutes.Minute]) -> None:
                     analyzer.feed(reading.samples[at : at + _TICK])
                 advance(analyzers)
 
-        return 1000 * cpu_seconds(play) / (readers * seconds)
+        return 1000 * cpu_seconds(play) / (count * seconds)
 
     costs = {"with words": cost(True), "without words": cost(False)}
     bench.table(
-        f"{readers} readers live, on a tick of 100 ms",
+        f"{count} readers live, on a tick of 100 ms",
         [
             {"reading mode": name, "CPU ms a second": own, "readers a core": int(1000 / own)}
             for name, own in costs.items()
@@ -81,36 +74,42 @@ def live_readers(bench: Bench, readings: list[minutes.Minute]) -> None:
     )
 
 
-def peers(bench: Bench, groups: Groups, vocabulary: Vocabulary) -> None:
-    groups = {name: groups[name] for name in ("children", "native adults")}
-    seconds = sum(each.record["seconds"] for own in groups.values() for each in own)
-    rows = []
-    for name, read in _readers(bench):
+def peers(bench: Bench, vocabulary: Vocabulary) -> None:
+    children = [
+        each for each in readers.sentences(bench.corpora, "test") if each.group == "children"
+    ]
+    sample = (
+        children[:: 3 if bench.full else 60]
+        + readers.passages(bench.corpora, "test")[:: 4 if bench.full else 20]
+    )
+    seconds, rows = sum(len(each.samples) for each in sample) / RATE, []
+    swappers = trials.word_swappers(vocabulary, ["word"])
+    for name, listen in _readers(bench):
         before = time.process_time()
-        outcomes = list(sentences.try_swaps(groups, vocabulary, read, "word"))
+        outcomes = list(trials.try_swaps(sample, swappers, listen))
         cost = 1000 * (time.process_time() - before) / seconds
+        columns = ("speakers", "words", "accepted", "swaps", "caught: word")
         rows += [
-            {"recogniser": name}
-            | {
-                column: row[column]
-                for column in ("speakers", "words", "accepted", "swaps", "caught")
+            {
+                "recogniser": name,
+                **{column: row[column] for column in columns},
+                "CPU ms a second": cost,
             }
-            | {"CPU ms a second": cost}
-            for row in sentences.summarise(outcomes, [])
+            for row in trials.summarise(outcomes)
         ]
-    bench.table("Beside other recognisers, on the same sentences", rows)
+    bench.table("Beside other recognisers, on the same readings", rows)
 
 
-def _readers(bench: Bench) -> Iterator[tuple[str, sentences.Reader]]:
-    yield "Tonelark", sentences.through_analyzer()
+def _readers(bench: Bench) -> Iterator[tuple[str, trials.Listener]]:
+    yield "Tonelark", trials.through_analyzer()
     if find_spec("pocketsphinx"):
         yield "pocketsphinx, prompt and garbage grammar", _pocketsphinx()
     if bench.full and find_spec("transformers"):
         load_recogniser(language("en"), HUB_MODEL)
-        yield "wav2vec2 in our aligner", sentences.through_analyzer(recogniser=HUB_MODEL)
+        yield "wav2vec2 in our aligner", trials.through_analyzer(recogniser=HUB_MODEL)
 
 
-def _pocketsphinx() -> sentences.Reader:
+def _pocketsphinx() -> trials.Listener:
     """As reading tutors use it: each word may be read, skipped or replaced by any phones."""
     from pocketsphinx import Decoder
 
@@ -118,7 +117,8 @@ def _pocketsphinx() -> sentences.Reader:
     for phone in PHONES:
         decoder.add_word(f"_{phone}", phone, False)
 
-    def read(samples: Floats, prompt: list[str]) -> list[Word | None]:
+    def read(samples: Floats, written: list[str]) -> tuple[list[Word | None], bool]:
+        prompt = [word.lower().strip(".,:") for word in written]
         arcs = []
         for place, word in enumerate(prompt):
             if not decoder.lookup_word(word):
@@ -134,7 +134,7 @@ def _pocketsphinx() -> sentences.Reader:
         heard = decoder.hyp().hypstr.split() if decoder.hyp() else []
         blocks = SequenceMatcher(None, prompt, heard, autojunk=False).get_matching_blocks()
         right = {block.a + offset for block in blocks for offset in range(block.size)}
-        return [_verdict(index, word, index in right) for index, word in enumerate(prompt)]
+        return [_verdict(index, word, index in right) for index, word in enumerate(prompt)], False
 
     return read
 
@@ -143,12 +143,3 @@ def _verdict(index: int, text: str, right: bool) -> Word:
     label, miscue = ("correct", "C") if right else ("incorrect", "I")
     unknown = {"start": None, "end": None, "confidence": 1.0}
     return Word(index=index, text=text, label=label, miscue=miscue, error=not right, **unknown)
-
-
-def _sample(groups: Groups, count: int) -> Groups:
-    """Short sentences, spread over each group's speakers."""
-    short = {
-        name: [each for each in own if each.record.get("seconds", 0) < 6]
-        for name, own in groups.items()
-    }
-    return {name: own[:: max(len(own) // count, 1)][:count] for name, own in short.items()}

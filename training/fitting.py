@@ -16,6 +16,8 @@ DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 _WARM_UP_STEPS = 100
 _SMALLEST_MATRIX = 16
 _CHECKPOINTS = 8
+_NEW_RATE = 1e-3
+"""Of the weights that are added to a pretrained network."""
 
 
 def fit(
@@ -28,24 +30,19 @@ def fit(
     rate: float = 3e-3,
     decay: float = 0.02,
     half: bool = False,
-    pretrained: bool = False,
+    pretrained: Sequence[Tensor] = (),
     report: Callable[[], str] = str,
 ) -> None:
     """Train at a steady rate that falls to nothing over the last 60%.
 
-    The schedule is squeezed to end within `minutes`. `half` is bfloat16 on a GPU. `pretrained`
-    keeps to AdamW, which such weights were made with. A run resumes from its checkpoint.
+    The schedule is squeezed to end within `minutes`. `half` is bfloat16 on a GPU. Weights that are
+    not among `pretrained`, if any are, learn faster. A run resumes from its checkpoint.
     """
     torch.set_flush_denormal(True)
     torch.set_float32_matmul_precision("high" if DEVICE.type == "cuda" else "highest")
-    if pretrained:
-        optimisers = [
-            torch.optim.AdamW(
-                network.parameters(), betas=(0.9, 0.98), weight_decay=decay, fused=True
-            )
-        ]
-    else:
-        optimisers = _optimisers(network, decay)
+    optimisers = (
+        [_fine_tuner(network, pretrained, decay)] if pretrained else _optimisers(network, decay)
+    )
     parts = dict(enumerate([network, *optimisers]))
     step, done = 0, 0.0
     if checkpoint.exists():
@@ -66,7 +63,9 @@ def fit(
         nn.utils.clip_grad_norm_(network.parameters(), 1.5)
         for optimiser in optimisers:
             for group in optimiser.param_groups:
-                group["lr"] = rate * min(step / _WARM_UP_STEPS, 1, 0.003 + (1 - done) / 0.6)
+                group["lr"] = group.get("rate", rate) * min(
+                    step / _WARM_UP_STEPS, 1, 0.003 + (1 - done) / 0.6
+                )
             optimiser.step()
             optimiser.zero_grad()
         recent.append(values.detach())
@@ -81,6 +80,15 @@ def fit(
             print(f"{checkpoint.stem} {step} ({elapsed:.0f} s):", *scores, flush=True)
             recent.clear()
     network.eval()
+
+
+def _fine_tuner(
+    network: nn.Module, pretrained: Sequence[Tensor], decay: float
+) -> torch.optim.AdamW:
+    """Not Muon, whose large and even steps would undo what the weights know."""
+    new = [each for each in network.parameters() if not any(each is old for old in pretrained)]
+    groups = [{"params": pretrained}, {"params": new, "rate": _NEW_RATE}]
+    return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=decay, fused=True)
 
 
 def _optimisers(network: nn.Module, decay: float) -> list[torch.optim.Optimizer]:

@@ -16,13 +16,23 @@ from tonelark_models.arrays import Floats as Floats
 T = TypeVar("T")
 
 
+class Unsaved:
+    """Arrays that are too large to save, and can be worked out again. They come back as None."""
+
+    arrays: list[Floats] | None = None
+
+
 def _encode_array(value: Any) -> Any:
+    if isinstance(value, Unsaved):
+        return None
     if isinstance(value, np.generic):
         return value.item()
     return value.dtype.str, value.shape, value.tobytes()
 
 
-def _decode_array(_kind: type, value: Any) -> NDArray[Any]:
+def _decode_array(kind: type, value: Any) -> NDArray[Any] | Unsaved:
+    if kind is Unsaved:
+        return Unsaved()
     dtype, shape, content = value
     return np.frombuffer(content, dtype).reshape(shape).copy()
 

@@ -100,6 +100,8 @@ def test_a_reader_keeps_its_settings_and_follows_the_roster(site, room, reader):
 def test_after_a_long_outage_the_unsent_audio_can_be_saved(site, reader):
     choose_a_long_text(reader)
     press(reader, "Reader 1")
+    # Only a sound shows that the channels are copies.
+    expect(reader.get_by_text("That sounds good")).to_be_visible()
     start(reader)
     latest(site, reader)
     reader.context.set_offline(True)

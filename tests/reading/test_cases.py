@@ -195,3 +195,12 @@ def test_odd_texts_and_sounds_get_a_summary_or_a_refusal(
     else:
         code = events[-1].type
     assert code in ("summary", "bad_text")
+
+
+def test_sounds_too_short_for_their_words_get_a_result(cases, hear):
+    samples, text = (
+        read_mono(cases / "letter-sounds.wav"),
+        (cases / "letter-sounds.txt").read_text(),
+    )
+    for task in ("passage", "letters"):
+        assert hear(samples, text=text, words=True, task=task)[-1].type == "summary"

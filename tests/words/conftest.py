@@ -9,30 +9,35 @@ from tonelark.languages.english.g2p import PHONES, Pronouncer
 from tonelark.materials.passage import read_passage
 from tonelark.reading.words.follower import Follower
 from tonelark.settings import Settings
-from tonelark.speech.recogniser import Recogniser, Recognition
-from tonelark.speech.verifier import Features
-from tonelark.state import no_floats, pack, unpack
-from tonelark_models.verdict import VerdictModel
+from tonelark.speech.recogniser import Recogniser
+from tonelark.state import pack, unpack
+from tonelark_models.storage import SHIPPED, load_model
 
 SYMBOLS = ("", *PHONES)
 STEP, DELAY = 0.04, 6
 
 
-class Scripted(Recogniser):
-    name, symbols, step = "scripted", SYMBOLS, STEP
-    # Accepts a word when its weakest symbol has a probability over e to the -2.
-    verdicts = VerdictModel(
-        confusions=(np.eye(len(SYMBOLS)) * 3 - 1).astype(np.float32),
-        hidden=-np.eye(len(Features._fields))[[Features._fields.index("weakest")]],
-        hidden_bias=np.zeros(1),
-        output=np.array([-2.0]),
-        output_bias=np.array(4.0),
-        threshold=np.array(0.5),
-        nearness=np.append(np.eye(len(Features._fields))[Features._fields.index("support")], -0.45),
-    )
+class ScriptedVerdicts:
+    confusions = (np.eye(len(SYMBOLS)) * 3 - 1).astype(np.float32)
+    threshold = 0.5
 
-    def begin(self):
-        return Recognition(no_floats(len(SYMBOLS)), no_floats(), np.zeros(0), no_floats())
+    def probability(self, sounds, features):
+        """Accepts a word when its weakest symbol has a probability over e to the -2."""
+        return 1 / (1 + np.exp(-4 - 2 * features.weakest))
+
+    def is_near_miss(self, features):
+        return features.support > 0.45
+
+    def suits(self, strain):
+        return float(strain < 0.28)
+
+
+class Scripted(Recogniser):
+    name, symbols, qualities, step = "scripted", SYMBOLS, (*SYMBOLS, "AX"), STEP
+
+    def __init__(self):
+        self.use(load_model(SHIPPED / "verdicts-arpabet"))
+        self.verdicts, self.margins = ScriptedVerdicts(), (0.08, 0.08)
 
     def listen(self, recognitions, frames):
         raise AssertionError("the test supplies the scores")
@@ -86,7 +91,11 @@ def speak(said, blur):
         odds[step] = 1e-5
         odds[step, symbols[step]] = 0.11
         odds[step, 1 + (symbols[step] + np.arange(3)) % len(PHONES)] = 0.3
-    return np.log(odds / odds.sum(axis=1, keepdims=True)).astype(np.float32), spans, screens
+    peaks = odds / odds.sum(axis=1, keepdims=True)
+    # Each sound lasts for its peak's step and the next.
+    qualities = np.where(symbols[:, None] > 0, peaks, np.roll(peaks, 1, axis=0))
+    scores = np.log(np.hstack((peaks, qualities, np.full((len(peaks), 1), 1e-5))))
+    return scores.astype(np.float16), spans, screens
 
 
 @pytest.fixture(scope="session")

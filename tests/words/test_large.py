@@ -30,7 +30,7 @@ def test_a_large_model_feeds_the_same_aligner(monkeypatch):
     recogniser = LargeRecogniser("speller", TOKENS, spell)
     monkeypatch.setattr(follower, "load_recogniser", lambda language, name: recogniser)
     events = annotate(
-        spelt("my brother found a small white frog under bridges today"),
+        spelt("my brother found a small  white frog under bridges today"),
         mode="reading",
         text="My brother found a small green frog hiding under bridges today.",
         recogniser="speller",

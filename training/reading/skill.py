@@ -21,7 +21,7 @@ _WORD_FLUENCY += ["words_longest_word_gap"]
 
 
 class Lessons(NamedTuple):
-    """The phone model flatters its own training speakers, so only the others are `followed`."""
+    """The encoder flatters its own training speakers, so only the others are `followed`."""
 
     sessions: list[Trace]
     sentences: list[Trace]

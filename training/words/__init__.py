@@ -1,1 +1,1 @@
-"""Scores the word follower on speakers that it has never heard."""
+"""Fits and scores the verdicts on words."""

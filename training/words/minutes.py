@@ -111,9 +111,9 @@ def _miscued(
     line, right = [], 0
     for word, score in zip(utterance.text.lower().split(), expert_scores(utterance), strict=True):
         if rng.random() < _OMITTED:
-            line.append(vocabulary.other_word(word, rng))
+            line.append(vocabulary.swap(word, "word", rng) or word)
         if (draw := rng.random()) < _SUBSTITUTED:
-            line.append(vocabulary.other_word(word, rng))
+            line.append(vocabulary.swap(word, "word", rng) or word)
         elif draw < 1 - _INSERTED or not line:
             line.append(word)
             right += score >= WELL_READ

@@ -14,6 +14,10 @@ class Pronunciation(NamedTuple):
     ways: tuple[Way, ...]
     """The commonest first. A word in another script has none."""
     guessed: bool = False
+    accented: tuple[Way, ...] = ()
+    """More ways, in regional accents."""
+    weak: tuple[Way, ...] = ()
+    """More ways, which are right only in running speech."""
 
 
 Pronounce = Callable[[tuple[str, ...]], Pronunciation]

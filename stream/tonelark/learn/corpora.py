@@ -42,15 +42,18 @@ def load(path: Path) -> Floats:
     return samples
 
 
+def records(folder: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in (folder / "index.jsonl").read_bytes().splitlines()]
+
+
 @cache
 def utterances(folder: Path) -> list[Utterance]:
     """`reading/` or `native-reading/`. Of every ten speakers, two are for test and one for tuning.
 
     Speakers are dealt out in order of age, so that each part has its share of children.
     """
-    lines = (folder / "index.jsonl").read_text(encoding="utf-8").splitlines()
-    records = [json.loads(line) for line in lines]
-    speakers = sorted({(r.get("age", 0), r["sex"], r["speaker"]) for r in records})
+    lines = records(folder)
+    speakers = sorted({(r.get("age", 0), r["sex"], r["speaker"]) for r in lines})
     deal: dict[int, Part] = {2: "test", 4: "tune", 7: "test"}
     parts = {who: deal.get(rank % 10, "train") for rank, (_, _, who) in enumerate(speakers)}
     return [
@@ -63,7 +66,7 @@ def utterances(folder: Path) -> list[Utterance]:
             parts[r["speaker"]],
             r,
         )
-        for r in records
+        for r in lines
     ]
 
 

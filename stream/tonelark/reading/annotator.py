@@ -57,7 +57,11 @@ _CUES_TOO_LATE = (
     "Every cue lies past the audio's end: the first starts at {:g} s, and the audio lasts {:g} s. "
     "Shift the cues so that they count from the start of this recording."
 )
-_MISMATCH = "The word model does not fit this voice, so the reading is judged by its sound alone."
+_MISMATCH = "The words are not clear enough to score, so the reading is judged by its sound alone. "
+_MISMATCH_CAUSES = {
+    True: "The room is noisy or echoes: move the microphone closer, or use a headset.",
+    False: "The room is quiet, so the word model may not suit this voice or microphone.",
+}
 
 
 class _State(Struct):
@@ -208,7 +212,8 @@ class ReadingAnnotator(Annotator):
             settled = self._follower.settled
             if not (self._follower.fits or state.warned):
                 state.warned = True
-                events.append(AudioWarning(time=time, code="model_mismatch", message=_MISMATCH))
+                message = _MISMATCH + _MISMATCH_CAUSES[state.conditions.is_noisy(state.tracker)]
+                events.append(AudioWarning(time=time, code="model_mismatch", message=message))
         if self._keep_to_the_reading():
             readings = state.sentences.close(state.tracker, block.stop, settled, self._expected)
             events += self._annotate(readings, time)

@@ -14,6 +14,7 @@ _DEAD_DB, _FAINT_DB = 0, 25
 _DROP_DB = 20
 """A live microphone never turns faint and falls this far below the room's own sound."""
 _LEAST_CONTRAST_DB = 11
+_CLEAR_CONTRAST_DB = 22
 _LOUD_DB = 60
 
 
@@ -36,6 +37,10 @@ class Conditions(Struct):
     def background(self) -> float:
         """dB: what is left in the recent dips between sounds."""
         return sorted(self.quietest or [_DEAD_DB])[len(self.quietest) // 6]
+
+    def is_noisy(self, tracker: SyllableTracker) -> bool:
+        """Whether noise or echo fills the dips between the reader's sounds."""
+        return tracker.level is None or tracker.level - self.background < _CLEAR_CONTRAST_DB
 
     def trouble(self, tracker: SyllableTracker, seconds: float) -> Trouble:
         """What has spoiled the last `seconds`, if anything."""

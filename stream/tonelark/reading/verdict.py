@@ -24,6 +24,8 @@ def possible_categories(errors: float, missed: float) -> list[Category]:
     poor.sort(key=kinds.__getitem__, reverse=True)
     if errors <= _FEW_ERRORS:
         return ["correct", *(kind for kind in poor if kind == "missed")]
+    # Mumbled words are often marked as missed, and only the sound tells the two apart.
+    poor += [] if "incorrect" in poor else ["incorrect"]
     return poor if errors > _TOO_MANY_ERRORS else [*poor, "correct"]
 
 

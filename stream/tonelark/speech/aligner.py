@@ -8,15 +8,13 @@ from tonelark.speech.attempts import NO_ATTEMPT, WAIT_SECONDS, Attempt, examine,
 from tonelark.speech.phone_text import BLANK, PhoneText
 from tonelark.speech.recogniser import Recogniser
 from tonelark.speech.search import Search, Visit
-from tonelark.state import Floats, no_floats
+from tonelark.state import Floats
 
 OPEN_SECONDS = 4.0
 """How long an attempt may still be seen differently."""
 _KEPT_SECONDS = 7.0
 _PAUSE_SECONDS = 0.4
 _LOST_SECONDS = 3.0
-_FINISHING_IN_PAUSE, _FINISHING_AT_END = 4.4, 12.0
-"""Readers seldom fall silent just before the end of what they can see."""
 _FAINTEST = -3.0
 """The log odds of a symbol against the blank, under which it is not looked for."""
 _LEAST_SYMBOLS = 2
@@ -55,8 +53,8 @@ class Aligner:
         )
 
     def begin(self) -> Alignment:
-        search = Search.begin(self._phones, 0, range(len(self._phones)))
-        return Alignment(no_floats(len(self._recogniser.symbols)), search)
+        search = Search.begin(self._recogniser.search, self._phones, 0, range(len(self._phones)))
+        return Alignment(self._recogniser.begin().scores, search)
 
     def hear(self, state: Alignment, scores: Floats, seen: range) -> None:
         """Take the next steps, during which the reader can see these words."""
@@ -70,7 +68,7 @@ class Aligner:
         """The best path through one whole sentence."""
         state = self.begin()
         self._search(state, scores)
-        return state.search.path(0, _FINISHING_AT_END)
+        return state.search.path(0, state.search.fit.finishing_at_end)
 
     def judge(self, state: Alignment, seen: range, *, final: bool = False) -> bool:
         """Bring the open attempts into line with the best path. True if any has changed."""
@@ -81,7 +79,7 @@ class Aligner:
         for visit in self._visits(state, seen, final):
             if not (attempt := known.get(visit)):
                 found = examine(visit, last, state.scores, offset, self._phones, self._recogniser)
-                attempt = judge(visit, found, last, offset, self._phones, self._recogniser)
+                attempt = judge(visit, found, last, offset, self._recogniser)
                 known.clear()
             if attempt.run > 1:
                 state.last_found = max(state.last_found, visit.until)
@@ -97,19 +95,19 @@ class Aligner:
         return settled
 
     def _visits(self, state: Alignment, seen: range, final: bool) -> list[Visit]:
-        now = state.search.step
+        now, fit = state.search.step, state.search.fit
         # At the end of a stream, speech that runs up to the last moment was cut off.
         quiet = now - state.last_sound > (self._wait if final else self._pause)
-        since = max(state.last.visit.until + 1, now - 2 * self._open)
+        since = max(state.last.visit.until + 1, now - min(len(state.scores), self._kept))
         path = state.search.path(
-            since, quiet * (_FINISHING_AT_END if final else _FINISHING_IN_PAUSE)
+            since, quiet * (fit.finishing_at_end if final else fit.finishing_in_pause)
         )
         last = path[-1] if path else state.last.visit
         # A wrong word before a pause looks like an insertion until the next word comes.
         word = max(last.word + 1, seen.start)
         if quiet and word in seen and now - state.last_sound <= self._open:
             # The first of these symbols ended the last word.
-            said = _best_symbols(state.scores[max(last.until - now + len(state.scores), 0) :])
+            said = self._best_symbols(state.scores[max(last.until - now + len(state.scores), 0) :])
             if len(said) - (last.word >= 0) >= _LEAST_SYMBOLS:
                 path.append(Visit(word, last.until, state.last_sound))
         ready = now if final else now - self._wait
@@ -118,6 +116,7 @@ class Aligner:
     def _search(self, state: Alignment, scores: Floats) -> None:
         """Most steps hold no trace of a symbol. Only those that end a sound or a pause matter."""
         search, rows, pauses = state.search, [], []
+        scores = scores[:, : len(self._recogniser.symbols)].astype(np.float32)
         leads = (scores[:, 1:].max(axis=1) - scores[:, BLANK]).tolist()
         for row, lead in enumerate(leads):
             if lead > 0:
@@ -139,13 +138,14 @@ class Aligner:
             return
         sure = [state.settled, *(attempt for attempt in state.open if attempt.run > 1)][-1]
         recent = state.scores[-min(self._open, search.step - sure.visit.until - 1) :]
-        word = self._phones.locate(_best_symbols(recent).tolist())
+        word = self._phones.locate(self._best_symbols(recent).tolist())
         if word is not None and word in seen and not search.first <= word < search.stop - 4:
             state.began, state.last_sound = search.step - len(recent), -1
-            state.search = Search.begin(self._phones, word, seen, state.began)
+            state.search = Search.begin(
+                self._recogniser.search, self._phones, word, seen, state.began
+            )
             self._search(state, recent)
 
-
-def _best_symbols(scores: Floats) -> NDArray[np.intp]:
-    best: NDArray[np.intp] = scores.argmax(axis=1)
-    return best.compress((best != BLANK) & (np.diff(best, prepend=BLANK) != 0))
+    def _best_symbols(self, scores: Floats) -> NDArray[np.intp]:
+        best: NDArray[np.intp] = scores[:, : len(self._recogniser.symbols)].argmax(axis=1)
+        return best.compress((best != BLANK) & (np.diff(best, prepend=BLANK) != 0))

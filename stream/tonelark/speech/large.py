@@ -1,7 +1,6 @@
-"""A large pretrained CTC model that spells, such as wav2vec2, in place of the phone model."""
+"""A large pretrained CTC model that spells, such as wav2vec2, in place of the speech encoder."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +14,9 @@ from tonelark.languages.base import Pronounce, Pronunciation
 from tonelark.languages.english.g2p import LONGEST_WORD
 from tonelark.languages.english.spoken import spoken_english
 from tonelark.speech.recogniser import Recogniser, Recognition
-from tonelark.state import Floats, no_floats
+from tonelark.state import Floats
 from tonelark_models.letters import ALPHABET
 from tonelark_models.storage import SHIPPED, load_model
-from tonelark_models.verdict import VerdictModel
 
 HUB_MODEL = "facebook/wav2vec2-base-960h"
 LETTERS = ALPHABET[1:]
@@ -42,7 +40,7 @@ class LargeRecogniser(Recogniser):
             raise TonelarkError("bad_model", f"'{name}' does not spell with the letters a to z.")
         self.name, self._spell = name, spell
         self._letters = [lower.index(letter) for letter in LETTERS]
-        self.verdicts = _verdicts()
+        self.use(load_model(SHIPPED / "verdicts-large"))
 
     def lexicon(self, pronounce: Pronounce, overrides: Mapping[str, str]) -> Pronounce:
         # Only a sounds-like spelling is of use here, and ARPAbet is in capitals.
@@ -54,15 +52,14 @@ class LargeRecogniser(Recogniser):
         def letters(spoken: tuple[str, ...]) -> Pronunciation:
             spellings = ["".join(spoken), *respelt.get(spoken, [])]
             ways = (tuple(c for c in each.lower() if c in LETTERS) for each in spellings)
-            return Pronunciation(
-                tuple(way[:LONGEST_WORD] for way in ways if way), pronounce(spoken).guessed
-            )
+            return Pronunciation(tuple(way[:LONGEST_WORD] for way in ways if way))
 
         return letters
 
     def begin(self) -> Recognition:
-        past = np.zeros(_PAST * _STEP_SAMPLES, np.float32)
-        return Recognition(no_floats(len(self.symbols)), past, np.zeros(0), no_floats())
+        recognition = super().begin()
+        recognition.past = np.zeros(_PAST * _STEP_SAMPLES, np.float32)
+        return recognition
 
     def listen(self, recognitions: Sequence[Recognition], frames: Sequence[Frames]) -> None:
         for recognition, own in zip(recognitions, frames, strict=True):
@@ -82,13 +79,13 @@ class LargeRecogniser(Recogniser):
         return scores
 
     def _hear(self, recognition: Recognition, samples: Floats) -> None:
-        recognition.memory = np.concatenate((recognition.memory, samples))
-        while len(recognition.memory) >= _WINDOW * _STEP_SAMPLES:
-            scores = self.scores_of(recognition.memory[: _WINDOW * _STEP_SAMPLES])
+        recognition.past = np.concatenate((recognition.past, samples))
+        while len(recognition.past) >= _WINDOW * _STEP_SAMPLES:
+            scores = self.scores_of(recognition.past[: _WINDOW * _STEP_SAMPLES])
             recognition.scores = np.concatenate(
                 (recognition.scores, scores[_PAST : _PAST + _FRESH])
             )
-            recognition.memory = recognition.memory[_FRESH * _STEP_SAMPLES :]
+            recognition.past = recognition.past[_FRESH * _STEP_SAMPLES :]
 
 
 def load_large(name: str) -> LargeRecogniser:
@@ -119,8 +116,3 @@ def load_large(name: str) -> LargeRecogniser:
 
     tokens = processor.tokenizer.convert_ids_to_tokens(range(model.config.vocab_size))
     return LargeRecogniser(Path(name).name, tokens, spell)
-
-
-@cache
-def _verdicts() -> VerdictModel:
-    return VerdictModel.from_arrays(load_model(SHIPPED / "verdicts-large").arrays)

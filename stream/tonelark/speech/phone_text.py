@@ -1,13 +1,13 @@
 """A passage as the symbols that a recogniser hears."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
-from tonelark.languages.base import Pronunciation
+from tonelark.languages.base import Pronunciation, Way
 from tonelark.materials.passage import Passage
 
 BLANK = 0
@@ -28,13 +28,18 @@ class PhoneText:
         codes = {symbol: code for code, symbol in enumerate(symbols)}
         readings = [(word.spoken, *word.also_spoken) for word in passage.words]
         said = {own: [pronounce(spoken) for spoken in own] for own in set(readings)}
-        coded = {
-            key: [[codes[symbol] for symbol in way] for each in own for way in each.ways]
+
+        def coded(ways: Iterable[Way]) -> list[list[int]]:
+            return [[codes[symbol] for symbol in way] for way in dict.fromkeys(ways)]
+
+        ways = {
+            key: coded(chain(*(each.ways for each in own), *(each.accented for each in own)))
             for key, own in said.items()
         }
-        self.ways = [coded[own] for own in readings]
+        weak = {key: coded(own[0].weak) for key, own in said.items()}
+        self.ways = [ways[own] for own in readings]
         """Each word's pronunciations. A word with none is passed over, and gets no label."""
-        self.guessed = [said[own][0].guessed for own in readings]
+        self.weak_ways = [weak[own] for own in readings]
         usual = [ways[0] if ways else [BLANK] for ways in self.ways]
         self.chain = np.fromiter(chain(*usual), np.intp)
         """The usual pronunciations, end to end."""

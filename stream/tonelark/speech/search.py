@@ -5,7 +5,7 @@ guess, and capped, so a path can cross any speech at all. The search says only w
 attempted when. Whether it was read correctly is for the verifier, which gives the text no credit.
 """
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import takewhile
 from typing import NamedTuple, Self
 
@@ -18,15 +18,30 @@ from tonelark.state import Floats
 
 WORDS_BEHIND, WORDS_AHEAD, _SLACK = 16, 48, 8
 
-WRONG_SYMBOL, EXTRA_SYMBOL, UNSAID_SYMBOL = 3.5, 4.0, 4.5
-"""A wrong one is cheapest, so that other speech uses up the text at its own pace."""
-ANY_SOUND = 1.5
-"""On top of the blank's cost, which is low in unclear speech, for passing over a sound."""
-OTHER_WORD = 5.0
-"""On top of its extra symbols, for speech that stands in for a word without resembling it."""
-PAUSE_IN_WORD = 5.5
-NEW_SCREEN = 2.0
-SKIP, REPEAT, PER_DOUBLING, TO_SENTENCE_START = 7.0, 7.0, 2.5, -2.0
+
+class SearchFit(Struct, frozen=True):
+    """Costs in nats, as fitted to a recogniser."""
+
+    wrong_symbol: float
+    """The cheapest of these three, so that other speech uses up the text at its own pace."""
+    extra_symbol: float
+    unsaid_symbol: float
+    any_sound: float
+    """On top of the blank's cost, which is low in unclear speech, for passing over a sound."""
+    other_word: float
+    """On top of its extra symbols, for speech that stands in for a word without resembling it."""
+    pause_in_word: float
+    new_screen: float
+    skip: float
+    repeat: float
+    per_doubling: float
+    """Of the length of a skip or repeat."""
+    sentence_start: float
+    """Taken off a jump to there."""
+    finishing_in_pause: float
+    finishing_at_end: float
+    """Readers seldom fall silent just before the end of what they can see."""
+
 
 # A token is one integer: its cost above the step and word at which its last word ended. So one
 # `minimum` picks the better path with its history, and no rounding depends on the chunks.
@@ -41,12 +56,14 @@ def _units(nats: Floats | float) -> Tokens:
     return np.asarray(nats * 32).astype(np.int64) * _UNIT
 
 
-_OTHER_WORD = _units(OTHER_WORD)
 _REACH = 2 * WORDS_AHEAD
 _DISTANCES = np.arange(-_REACH, _REACH + 1)
-_JUMPS = _units(
-    np.where(_DISTANCES < 0, REPEAT, SKIP) + PER_DOUBLING * np.log2(np.abs(_DISTANCES).clip(1))
-)
+
+
+@cache
+def _jumps(fit: SearchFit) -> Tokens:
+    lengths = np.log2(np.abs(_DISTANCES).clip(1))
+    return _units(np.where(_DISTANCES < 0, fit.repeat, fit.skip) + fit.per_doubling * lengths)
 
 
 class Visit(NamedTuple):
@@ -58,6 +75,7 @@ class Visit(NamedTuple):
 
 
 class Search(Struct):
+    fit: SearchFit
     step: int
     """The next step to be heard."""
     tokens: Tokens
@@ -71,14 +89,16 @@ class Search(Struct):
     """By recent step, `first` and the best path to finish each word there."""
 
     @classmethod
-    def begin(cls, text: PhoneText, word: int, bounds: range, step: int = 0) -> Self:
-        search = cls(step, np.array([step << _WORD_BITS]), word, word)
+    def begin(
+        cls, fit: SearchFit, text: PhoneText, word: int, bounds: range, step: int = 0
+    ) -> Self:
+        search = cls(fit, step, np.array([step << _WORD_BITS]), word, word)
         search._move(text, *_around(word, bounds))
         return search
 
     def enter(self, text: PhoneText, word: int, bounds: range) -> None:
         """Let the best path go on from this word with the window around it."""
-        best = self.tokens.min() + _units(NEW_SCREEN)
+        best = self.tokens.min() + _units(self.fit.new_screen)
         self._move(text, *_around(word, bounds))
         state = text.starts[word] - text.starts[self.first]
         self.tokens[state] = min(self.tokens[state], best)
@@ -100,21 +120,25 @@ class Search(Struct):
 
     def hear(self, text: PhoneText, costs: Floats, steps: list[int], pauses: list[bool]) -> None:
         """Take the costs (steps, symbols) of some later steps. A pause closes any word."""
-        symbols, nodes, lasts, words, bonuses, inside = _window(text, self.first, self.stop)
+        symbols, nodes, lasts, words, bonuses, inside = _window(
+            self.fit, text, self.first, self.stop
+        )
+        fit = self.fit
+        other_word, distances = _units(fit.other_word), _jumps(fit)
         blank = costs[:, BLANK, None]
         sounds = blank > 0
-        advances = _units(np.minimum(costs, np.where(sounds, WRONG_SYMBOL, UNSAID_SYMBOL)))
+        advances = _units(np.minimum(costs, np.where(sounds, fit.wrong_symbol, fit.unsaid_symbol)))
         # A symbol may last for several steps.
-        stays = np.minimum(costs, EXTRA_SYMBOL)
-        stays[:, BLANK] = EXTRA_SYMBOL
-        stays = _units(np.minimum(stays, blank + sounds * ANY_SOUND))
+        stays = np.minimum(costs, fit.extra_symbol)
+        stays[:, BLANK] = fit.extra_symbol
+        stays = _units(np.minimum(stays, blank + sounds * fit.any_sound))
 
         tokens, others = self.tokens, self.others
         between = tokens[nodes]
         for step, pause, advance, stay in zip(steps, pauses, advances, stays, strict=True):
             if idle := stay.item(BLANK):
                 # A shade cheaper than an insertion, so that the word takes all of that speech.
-                others = np.minimum(others, between[:-1] + _OTHER_WORD) + (idle - _UNIT)
+                others = np.minimum(others, between[:-1] + other_word) + (idle - _UNIT)
             moved = tokens[:-1] + advance[symbols[1:]]
             ending = np.minimum(moved[lasts], others)
             self.endings[step] = self.first, ending
@@ -123,7 +147,7 @@ class Search(Struct):
             np.minimum(tokens[1:], moved, out=tokens[1:])
             between = tokens[nodes]
             best = int(between.argmin())
-            jumps = _JUMPS[_REACH - best : _REACH - best + len(nodes)] + bonuses
+            jumps = distances[_REACH - best : _REACH - best + len(nodes)] + bonuses
             tokens[nodes] = between = np.minimum(between, jumps + between[best])
         least = tokens.min() & ~_LINK
         self.tokens = np.minimum(tokens - least, _NEVER)
@@ -157,14 +181,14 @@ def _around(place: int, bounds: range, behind: int = WORDS_BEHIND) -> tuple[int,
 
 
 @lru_cache(maxsize=256)
-def _window(text: PhoneText, first: int, stop: int) -> tuple[Tokens, ...]:
+def _window(fit: SearchFit, text: PhoneText, first: int, stop: int) -> tuple[Tokens, ...]:
     """The symbol that leads to each state; the states between words, and those that end them;
     the words' links; and what it costs to jump to each word, and to pause in each state."""
     starts = text.starts[first : stop + 1]
     symbols, nodes = np.append(BLANK, text.chain[starts[0] : starts[-1]]), starts - starts[0]
-    bonuses = text.opens_sentence[first : stop + 1] * _units(TO_SENTENCE_START)
+    bonuses = text.opens_sentence[first : stop + 1] * _units(-fit.sentence_start)
     bonuses[-1] = _NEVER
-    inside = np.full(len(symbols), _units(PAUSE_IN_WORD))
+    inside = np.full(len(symbols), _units(fit.pause_in_word))
     inside[nodes] = 0
     return symbols, nodes, nodes[1:] - 1, np.arange(first + 1, stop + 1), bonuses, inside
 

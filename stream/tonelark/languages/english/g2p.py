@@ -1,21 +1,35 @@
 """How a passage's English words may be said: by the teacher, the dictionary or a guess."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import chain, islice, product
 
 from tonelark.errors import TonelarkError
 from tonelark.languages.base import Pronunciation, Way
+from tonelark.languages.english.accents import VOWELS, accented, weak_forms
 from tonelark.languages.english.dictionary import lookup
 from tonelark.languages.english.spoken import spoken_english
 from tonelark_models.letters import LetterModel
 from tonelark_models.storage import SHIPPED, load_model
 
-VOWELS = ("AA", "AE", "AH", "AO", "AW", "AY", "EH", "ER", "EY", "IH", "IY", "OW", "OY", "UH", "UW")
 _CONSONANTS = "B CH D DH F G HH JH K L M N NG P R S SH T TH V W Y Z ZH"
 PHONES = tuple(sorted((*VOWELS, *_CONSONANTS.split())))
-MOST_WAYS = 4
+_IN_IPA = "ɑ æ ʌ ɔ aʊ aɪ b tʃ d ð ɛ ɝ eɪ f ɡ h ɪ i dʒ k l m n ŋ oʊ ɔɪ p ɹ s ʃ t θ ʊ u v w j z ʒ ə"
+IPA = dict(zip((*PHONES, "AX"), _IN_IPA.split(), strict=True))
+"""AX is the reduced vowel, which the dictionary writes as an unstressed AH or IH."""
+_TWO_READINGS = {
+    "ow": ("OW", "AW"),
+    "oo": ("UW", "UH"),
+    "ou": ("AW", "UW"),
+    "ea(?!r)": ("IY", "EH"),
+    "ie": ("IY", "AY"),
+    "e[iy]": ("EY", "IY"),
+    "th": ("TH", "DH"),
+    "g[eiy]": ("G", "JH"),
+}
+"""Spellings that children are taught to sound out in two ways."""
+MOST_WAYS = 6
 LONGEST_WORD = 60
 """Letters or phones. The rest of a longer word is not listened for."""
 
@@ -30,7 +44,11 @@ class Pronouncer:
         }
 
     def __call__(self, spoken: tuple[str, ...]) -> Pronunciation:
-        return self._overrides.get(spoken) or _join(map(self._part, spoken[:LONGEST_WORD]))
+        said = self._overrides.get(spoken)
+        said = said or _join(map(self._part, spoken[:LONGEST_WORD]))._replace(
+            weak=weak_forms(spoken)
+        )
+        return said._replace(accented=accented(said.ways))
 
     def _part(self, part: str) -> Pronunciation:
         if owner := self._overrides.get((part.removesuffix("'s"),)):
@@ -67,7 +85,16 @@ def _english(word: str) -> Pronunciation:
         return Pronunciation(tuple(dict.fromkeys(map(_unstressed, known))))
     if stem := re.fullmatch("([^']+)'s", word):
         return _possessive(_english(stem[1]))
-    return Pronunciation(tuple(_letter_model().guess(word[:LONGEST_WORD])), guessed=True)
+    guesses = _letter_model().guess(word[:LONGEST_WORD])
+    fair = [each for way in guesses[:1] for each in _other_readings(word, way)]
+    return Pronunciation(tuple(dict.fromkeys(guesses[:1] + fair + guesses[1:])), guessed=True)
+
+
+def _other_readings(word: str, way: Way) -> Iterator[Way]:
+    for spelling, sounds in _TWO_READINGS.items():
+        places = [place for place, phone in enumerate(way) if phone in sounds]
+        if re.search(spelling, word) and len(places) == 1:
+            yield from ((*way[: places[0]], sound, *way[places[0] + 1 :]) for sound in sounds)
 
 
 def _possessive(owner: Pronunciation) -> Pronunciation:

@@ -1,0 +1,1 @@
+"""Trains the speech encoder: a larger Whisper encoder teaches a streaming one."""

@@ -1,1 +1,0 @@
-"""Trains the shipped phone model: `python -m training.phones --help`."""
