@@ -57,7 +57,7 @@ def run(bench: Bench) -> None:
     reading = {"mode": "reading", "text": sentences}
     cases = [
         Case("tokens", quiet, (100, 200, 300, 400, 500) if bench.full else (100, 300)),
-        Case("reading with words", [speech], (100,), reading, "word"),
+        Case("reading with words", [speech], (50, 80), reading, "word"),
     ]
     if bench.full:
         cases += [
